@@ -1,0 +1,8 @@
+"""Datasets, evaluators, experiments and scores."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

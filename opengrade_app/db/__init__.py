@@ -1,0 +1,1 @@
+"""PostgreSQL connections, shared columns and migrations."""

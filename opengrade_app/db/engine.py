@@ -1,0 +1,53 @@
+"""The connection pool, and the transaction that each request, event or job step runs in."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import psycopg
+import pydantic_core
+import sqlalchemy
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlmodel import Session
+
+from opengrade_app import jsontext
+from opengrade_app.db.connections import connect
+from opengrade_app.errors import Busy
+
+
+@functools.cache
+def engine() -> sqlalchemy.Engine:
+    return sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        creator=connect,
+        pool_size=10,
+        max_overflow=20,
+        pool_timeout=10,
+        pool_pre_ping=True,
+        # Errors reach the log, and parameters hold users' conversations and secrets.
+        hide_parameters=True,
+        json_serializer=jsontext.dumps,
+        json_deserializer=pydantic_core.from_json,
+    )
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """Commit on leaving the block, or roll back on an error. Feature functions never commit."""
+    try:
+        with Session(engine(), expire_on_commit=False) as session, session.begin():
+            yield session
+    except (OperationalError, psycopg.OperationalError, PoolTimeout) as error:
+        raise Busy("The database is busy or out of reach. Try again in a moment.") from error
+
+
+def driver_connection(session: Session) -> psycopg.Connection[Any]:
+    """The psycopg connection under a session, in the same transaction, for COPY and jobs."""
+    session.flush()
+    return cast(psycopg.Connection[Any], session.connection().connection.driver_connection)
+
+
+def ping(session: Session) -> None:
+    session.execute(sqlalchemy.text("SELECT 1"))

@@ -1,0 +1,15 @@
+"""Every limit on input, each set above real use. docs/limits.md lists them."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# Requests
+BODY_BYTES = 64 * MIB
+NAME_CHARACTERS = 200
+PAGE_ROWS = 1000
+
+# Traces
+
+# Datasets and experiments
+
+# Evaluators

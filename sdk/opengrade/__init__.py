@@ -1,0 +1,1 @@
+"""The OpenGrade client."""
