@@ -1,0 +1,1 @@
+"""HTTP routes. Each parses a request, calls one feature function and answers."""

@@ -1,0 +1,1 @@
+"""Projects, which hold everything else."""

@@ -1,0 +1,1 @@
+"""What `opengrade serve` runs and supervises."""

@@ -1,0 +1,3 @@
+from opengrade_app.server.reflex_config import config
+
+__all__ = ["config"]
