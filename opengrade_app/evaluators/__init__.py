@@ -1,0 +1,1 @@
+"""Evaluators: named families of immutable versions that turn samples into scores."""

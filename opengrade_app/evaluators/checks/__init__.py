@@ -1,0 +1,1 @@
+"""The kinds of evaluator that need no model."""

@@ -1,0 +1,153 @@
+"""Creating, finding, listing and trying out evaluators."""
+
+import dataclasses
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import func
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, exists, select
+
+from opengrade_app import jsontext, limits
+from opengrade_app.db.tables import fetch
+from opengrade_app.errors import Conflict, Invalid
+from opengrade_app.evaluators.grading import EvaluatorType
+from opengrade_app.evaluators.kinds import CLIENT_KIND, parse_config
+from opengrade_app.evaluators.models import Evaluator
+from opengrade_app.evaluators.sample import sample_from
+from opengrade_app.evaluators.schemas import (
+    EvaluatorCreate,
+    EvaluatorListing,
+    EvaluatorView,
+    Preview,
+    PreviewRequest,
+    ScorePreview,
+)
+from opengrade_app.evaluators.verdict import Metric
+
+
+def create_evaluator(
+    session: Session, project_id: uuid.UUID, new: EvaluatorCreate
+) -> EvaluatorView:
+    """The version that has this name and config, made now if there is none."""
+    kind = parse_config(_bounded(new.config))
+    if new.type not in (None, kind.type):
+        raise Invalid(f"The kind {kind.kind} has the type {kind.type}. Use that, or give no type.")
+    # With its defaults written out, a version means the same whatever later defaults are.
+    config = {"kind": kind.kind, **kind.model_dump(mode="json")}
+    return _ensure_version(session, project_id, new.name, kind.type, config, kind.metrics(new.name))
+
+
+def ensure_client_evaluator(
+    session: Session,
+    project_id: uuid.UUID,
+    metric: Metric,
+    config: Mapping[str, Any] | None = None,
+) -> EvaluatorView:
+    """The evaluator under which a caller's own scores for this metric are stored."""
+    stored = {"kind": CLIENT_KIND, "config": _bounded(config or {})}
+    return _ensure_version(session, project_id, metric.name, EvaluatorType.CUSTOM, stored, [metric])
+
+
+def get_evaluator(
+    session: Session, evaluator_id: uuid.UUID | str, *, project_id: uuid.UUID | None = None
+) -> EvaluatorView:
+    found = fetch(session, Evaluator, evaluator_id, project_id=project_id)
+    return EvaluatorView.model_validate(found)
+
+
+def list_evaluators(
+    session: Session, project_id: uuid.UUID, listing: EvaluatorListing
+) -> list[EvaluatorView]:
+    query = select(Evaluator).where(Evaluator.project_id == project_id)
+    if listing.name is not None:
+        query = query.where(Evaluator.name == listing.name)
+    if listing.latest:
+        later = aliased(Evaluator)
+        query = query.where(
+            ~exists().where(
+                col(later.project_id) == project_id,
+                col(later.name) == Evaluator.name,
+                col(later.version) > Evaluator.version,
+            )
+        )
+    query = query.order_by(col(Evaluator.name), col(Evaluator.version).desc())
+    rows = session.exec(query.offset(listing.offset).limit(listing.limit))
+    return [EvaluatorView.model_validate(row) for row in rows]
+
+
+def preview(request: PreviewRequest) -> Preview:
+    """Grade one sample with a config. Nothing is stored."""
+    kind = parse_config(_bounded(request.config))
+    given = request.sample
+    documents = {} if given.documents is None else {"documents": given.documents}
+    sample = sample_from(
+        input=given.input,
+        output=given.output,
+        expected=given.expected_output,
+        context=(given.context or {}) | documents,
+        metadata=given.metadata,
+    )
+    scores = [
+        ScorePreview(
+            metric=outcome.metric,
+            score=outcome.value,
+            label=outcome.label,
+            explanation=outcome.explanation,
+            metadata=dict(outcome.metadata),
+        )
+        for outcome in kind.grader(kind.kind).grade([sample])[0]
+    ]
+    return Preview(**dict(scores[0]), scores=scores)
+
+
+def _bounded(config: Mapping[str, Any]) -> Mapping[str, Any]:
+    if len(jsontext.dumps(config).encode()) > limits.EVALUATOR_CONFIG_BYTES:
+        size = limits.EVALUATOR_CONFIG_BYTES // limits.KIB
+        raise Invalid(f"An evaluator's config can be at most {size} KiB. Make it smaller.")
+    return config
+
+
+def _ensure_version(
+    session: Session,
+    project_id: uuid.UUID,
+    name: str,
+    evaluator_type: EvaluatorType,
+    config: dict[str, Any],
+    metrics: list[Metric],
+) -> EvaluatorView:
+    stored_metrics = [dataclasses.asdict(metric) for metric in metrics]
+    config_hash = jsontext.digest([config, stored_metrics])
+    family = select(Evaluator).where(Evaluator.project_id == project_id, Evaluator.name == name)
+    same = family.where(Evaluator.config_hash == config_hash)
+    found = session.exec(same).first()
+    if found is None:
+        # One lock a project, not a name, so that requests with several names cannot deadlock.
+        key = func.hashtextextended(f"evaluators {project_id}", 0)
+        session.execute(select(func.pg_advisory_xact_lock(key)))
+        found = session.exec(same).first()
+    if found is None:
+        latest = session.exec(family.order_by(col(Evaluator.version).desc()).limit(1)).first()
+        _check_same_side(latest, config)
+        found = Evaluator(
+            project_id=project_id,
+            name=name,
+            version=latest.version + 1 if latest else 1,
+            type=evaluator_type,
+            config=config,
+            config_hash=config_hash,
+            metrics=stored_metrics,
+        )
+        session.add(found)
+        session.flush()
+    return EvaluatorView.model_validate(found)
+
+
+def _check_same_side(latest: Evaluator | None, config: Mapping[str, Any]) -> None:
+    if latest is None:
+        return
+    was_client = latest.config["kind"] == CLIENT_KIND
+    if was_client != (config["kind"] == CLIENT_KIND):
+        owner = "a metric that your own code scores" if was_client else "a server evaluator"
+        raise Conflict(f"The name '{latest.name}' belongs to {owner}. Choose another name.")
