@@ -13,6 +13,14 @@ class Invalid(OpenGradeError):
     status = 400
 
 
+class Unauthenticated(OpenGradeError):
+    status = 401
+
+
+class Forbidden(OpenGradeError):
+    status = 403
+
+
 class NotFound(OpenGradeError):
     status = 404
 
@@ -29,6 +37,10 @@ class Unprocessable(OpenGradeError):
     """Input of the wrong shape."""
 
     status = 422
+
+
+class Throttled(OpenGradeError):
+    status = 429
 
 
 class Busy(OpenGradeError):

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from opengrade_app.errors import CannotStart
 
 
 def running_as_root() -> bool:
@@ -20,6 +22,13 @@ def _default_data_dir() -> Path:
     return platformdirs.user_data_path("opengrade")
 
 
+def _split_commas(value: object) -> object:
+    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="OPENGRADE_", env_ignore_empty=True)
 
@@ -30,7 +39,25 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
 
+    api_key: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    public_base_url: HttpUrl | None = Field(default=None, validation_alias="PUBLIC_BASE_URL")
+    server_names: CommaList = ()
+    allowed_hosts: CommaList = ()
+
 
 @functools.cache
 def settings() -> Settings:
-    return Settings()
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        variable = name if name.isupper() else f"OPENGRADE_{name.upper()}"
+        raise CannotStart(f"{variable} is not valid: {problem['msg']}.") from None
+
+
+def configure(**variables: object) -> None:
+    """Set variables for this process and its children. `None` leaves one as it is."""
+    os.environ.update({name: str(value) for name, value in variables.items() if value is not None})
+    settings.cache_clear()
