@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import Depends, Path
+from fastapi import Depends, Path, Request
 from sqlmodel import Session
 
+from opengrade_app.access.principal import Principal
 from opengrade_app.db.engine import transaction
 from opengrade_app.projects.schemas import ProjectView
 from opengrade_app.projects.service import get_project
@@ -18,6 +19,13 @@ def _session() -> Iterator[Session]:
 
 # With the scope "function" the commit comes before the answer, not after it.
 Db = Annotated[Session, Depends(_session, scope="function")]
+
+
+async def _caller(request: Request) -> Principal:
+    return request.state.principal
+
+
+Caller = Annotated[Principal, Depends(_caller)]
 
 
 def _project(

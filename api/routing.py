@@ -1,4 +1,4 @@
-"""The route class that every router uses, so that each request is read by the same rules."""
+"""The route class that every router uses, so that each request meets the same checks."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -6,7 +6,9 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 
-from opengrade_app import jsontext
+from api.guard.requests import caller_of, limit_body
+from opengrade_app import jsontext, limits
+from opengrade_app.access.scopes import Scope, required_scope
 from opengrade_app.errors import Unprocessable
 
 
@@ -20,16 +22,35 @@ class _StrictRequest(Request):
 
 
 class Route(APIRoute):
+    """Refuses a caller without the route's scope, and everyone if it declares none."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        needed = required_scope(endpoint)
+        documented = {
+            "x-scope": needed,
+            "security": [] if needed is Scope.PUBLIC else [{"key": []}],
+        }
+        options["openapi_extra"] = {**documented, **(options.get("openapi_extra") or {})}
+        super().__init__(path, endpoint, **options)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        needed = required_scope(self.endpoint)
+        # Anyone can reach a public route, so it gets no room to fill memory.
+        usual = limits.PUBLIC_BODY_BYTES if needed is Scope.PUBLIC else limits.BODY_BYTES
+        max_bytes = getattr(self.endpoint, "body_limit", usual)
 
         async def handle_strictly(request: Request) -> Response:
+            if needed is not Scope.PUBLIC:
+                request.state.principal = await caller_of(request)
+                request.state.principal.require(needed)
+            receive = limit_body(request, request.receive, max_bytes)
             scope = request.scope
             scope["query_string"] = scope["query_string"].replace(b"%00", b"%EF%BF%BD")
             scope["path_params"] = {
                 name: jsontext.storable(value) for name, value in request.path_params.items()
             }
-            return await handle(_StrictRequest(scope, request.receive))
+            return await handle(_StrictRequest(scope, receive))
 
         return handle_strictly
 

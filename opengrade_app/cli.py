@@ -1,14 +1,20 @@
 """The `opengrade` command. Each command imports what it needs, so that the others start quickly."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from opengrade.cli import app as client_commands
-from opengrade_app.errors import CannotStart
+from opengrade_app.access.scopes import KeyScope
+from opengrade_app.errors import CannotStart, OpenGradeError
+from opengrade_app.settings import configure
+
+if TYPE_CHECKING:
+    from sqlmodel import Session
 
 app = typer.Typer(
     help="Trace, score, compare and gate LLM applications.",
@@ -30,7 +36,9 @@ DataDir = Annotated[Path | None, typer.Option(help="Where the private database i
 def _one_line_errors() -> Iterator[None]:
     try:
         yield
-    except CannotStart as error:
+    except KeyboardInterrupt:
+        raise typer.Exit(0) from None
+    except (CannotStart, OpenGradeError) as error:
         typer.echo(f"opengrade: {error}", err=True)
         raise typer.Exit(1) from None
 
@@ -41,13 +49,20 @@ def serve(
     port: Port = None,
     data_dir: DataDir = None,
     ui: Annotated[bool, typer.Option(help="Without it, serve only REST and OTLP.")] = True,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="Let other machines in without a key.")
+    ] = False,
 ) -> None:
     """Run the UI, the REST API and the OTLP endpoint on one port."""
     from opengrade_app.server import serve as server
 
     with _one_line_errors():
-        server.configure(OPENGRADE_HOST=host, OPENGRADE_PORT=port, OPENGRADE_DATA_DIR=data_dir)
-        server.serve(with_ui=ui, on_ready=lambda url: typer.echo(f"OpenGrade is ready at {url}"))
+        configure(OPENGRADE_HOST=host, OPENGRADE_PORT=port, OPENGRADE_DATA_DIR=data_dir)
+        server.serve(
+            with_ui=ui,
+            no_auth=no_auth,
+            on_ready=lambda url: typer.echo(f"OpenGrade is ready at {url}"),
+        )
 
 
 @app.command()
@@ -57,3 +72,57 @@ def worker() -> None:
 
     with _one_line_errors():
         server.work()
+
+
+keys = typer.Typer(help="Manage API keys on the server's own machine.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
+
+
+@contextmanager
+def _database(data_dir: Path | None) -> Iterator["Session"]:
+    from opengrade_app.db.engine import transaction
+    from opengrade_app.server.data_dir import existing_database
+
+    configure(OPENGRADE_DATA_DIR=data_dir)
+    with _one_line_errors(), existing_database(), transaction() as session:
+        yield session
+
+
+@keys.command("create")
+def create_key(
+    name: Annotated[str, typer.Argument(help="Who or what will use it.")],
+    scope: Annotated[KeyScope, typer.Option(help="What it may do.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Print a new key. It counts on servers that have OPENGRADE_API_KEY set."""
+    from opengrade_app.access.keys import issue_key
+    from opengrade_app.access.schemas import KeyCreate
+    from opengrade_app.schemas import parse
+
+    with _database(data_dir) as session:
+        created = issue_key(session, parse(KeyCreate, {"name": name, "scope": scope}))
+    typer.echo(created.key)
+
+
+@keys.command("list")
+def list_keys(data_dir: DataDir = None) -> None:
+    """Show each key's id, prefix, scope, state and name."""
+    from opengrade_app.access.keys import list_keys
+
+    with _database(data_dir) as session:
+        for key in list_keys(session):
+            state = "revoked" if key.revoked_at else "active"
+            typer.echo(f"{key.id}  {key.prefix}  {key.scope:6}  {state:7}  {key.name!r}")
+
+
+@keys.command("revoke")
+def revoke_key(key_id: str, data_dir: DataDir = None) -> None:
+    """Revoke the key with this id."""
+    from opengrade_app.access.keys import revoke_key
+    from opengrade_app.access.recent import TRUSTED_SECONDS
+
+    with _database(data_dir) as session:
+        revoke_key(session, key_id)
+    # By then no server trusts its last check of the key.
+    time.sleep(TRUSTED_SECONDS)
+    typer.echo("Revoked.")

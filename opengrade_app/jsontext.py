@@ -28,6 +28,15 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def storable_value(value: Any) -> Any:
+    """`storable`, on every string and key in a JSON value that was parsed elsewhere."""
+    if isinstance(value, dict):
+        return {storable_value(key): storable_value(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [storable_value(item) for item in value]
+    return storable(value) if isinstance(value, str) else value
+
+
 def loads(source: bytes | str) -> Any:
     """Parse JSON from outside. NaN, Infinity and nesting past 200 levels are refused."""
     data = source.encode(errors="replace") if isinstance(source, str) else source

@@ -1,11 +1,19 @@
 """Base classes for what features take and give back."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
 from opengrade_app import limits
+from opengrade_app.errors import Unprocessable
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -38,3 +46,17 @@ class Listing(Input):
     name: str | None = None
     limit: int | None = Field(default=None, ge=1, le=limits.PAGE_ROWS)
     offset: int = Field(default=0, ge=0, le=2**31)
+
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def parse(shape: type[Shape], values: object) -> Shape:
+    """Validate what did not come through a route, with one readable message if it does not fit."""
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        raise Unprocessable(f"{where}: {message}." if where else f"{message}.") from None

@@ -16,6 +16,7 @@ from opengrade_app.server.postgres import PrivateCluster
 
 OPENGRADE = Path(sys.executable).with_name("opengrade")
 SHARED = ROOT.parent / "shared"
+OPERATOR_KEY = "operator-key-for-tests"
 
 
 def clean_environment(**variables):
@@ -91,8 +92,13 @@ class Server:
 
     def child(self, name):
         """The supervised process whose command holds `name`: web, worker or postgres."""
+
+        def matches(child):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                return any(word.endswith(name) for word in child.cmdline()[:3])
+
         children = psutil.Process(self.process.pid).children()
-        return next(child for child in children if name in " ".join(child.cmdline()[:3]))
+        return next(filter(matches, children), None)
 
     @property
     def output(self):
@@ -107,3 +113,7 @@ class Server:
 
     def __exit__(self, *_details):
         self.stop()
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}

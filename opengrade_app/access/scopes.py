@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
+KeyScope = Literal["ingest", "read", "review", "write", "admin"]
 
 
 class Scope(StrEnum):
@@ -14,6 +15,16 @@ class Scope(StrEnum):
     REVIEW = "review"
     WRITE = "write"
     ADMIN = "admin"
+
+    def covers(self, needed: "Scope") -> bool:
+        return needed in (self, Scope.PUBLIC, *_ALSO_COVERS.get(self, ()))
+
+
+_ALSO_COVERS = {
+    Scope.REVIEW: (Scope.READ,),
+    Scope.WRITE: (Scope.INGEST, Scope.READ, Scope.REVIEW),
+    Scope.ADMIN: (Scope.INGEST, Scope.READ, Scope.REVIEW, Scope.WRITE),
+}
 
 
 def requires(scope: Scope) -> Callable[[Handler], Handler]:

@@ -1,9 +1,9 @@
 """The connection pool, and the transaction that each request, event or job step runs in."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import psycopg
 import pydantic_core
@@ -11,10 +11,14 @@ import sqlalchemy
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlmodel import Session
+from starlette.concurrency import run_in_threadpool
 
 from opengrade_app import jsontext
 from opengrade_app.db.connections import connect
 from opengrade_app.errors import Busy
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 @functools.cache
@@ -41,6 +45,20 @@ def transaction() -> Iterator[Session]:
             yield session
     except (OperationalError, psycopg.OperationalError, PoolTimeout) as error:
         raise Busy("The database is busy or out of reach. Try again in a moment.") from error
+
+
+async def call(
+    feature: Callable[Concatenate[Session, Arguments], Result],
+    *args: Arguments.args,
+    **kwargs: Arguments.kwargs,
+) -> Result:
+    """Run a feature function from async code: in a thread, in a transaction of its own."""
+
+    def run() -> Result:
+        with transaction() as session:
+            return feature(session, *args, **kwargs)
+
+    return await run_in_threadpool(run)
 
 
 def driver_connection(session: Session) -> psycopg.Connection[Any]:

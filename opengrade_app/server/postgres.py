@@ -46,6 +46,10 @@ class PrivateCluster:
         self._account = _unprivileged_account() if running_as_root() else None
 
     @property
+    def exists(self) -> bool:
+        return self._cluster.exists()
+
+    @property
     def url(self) -> str:
         socket_dir = quote(str(self._socket_link.resolve()), safe="")
         return f"postgresql://opengrade@{socket_dir}:5432/postgres"
@@ -55,7 +59,7 @@ class PrivateCluster:
         self._stop_leftover_server()
         self.remove_socket()
         self._socket_link.symlink_to(self._own(Path(tempfile.mkdtemp(prefix="opengrade-"))))
-        if not self._cluster.exists():
+        if not self.exists:
             self._initialise()
 
     def start(self) -> subprocess.Popen[bytes]:

@@ -1,51 +1,33 @@
 """Starts the database, the web process and the worker, in that order."""
 
 import errno
-import fcntl
-import os
+import ipaddress
 import socket
 import subprocess
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
-from typing import IO
 
 import httpx
 
-from opengrade_app.db.connections import check_database
 from opengrade_app.errors import CannotStart
-from opengrade_app.server import frontend, postgres
-from opengrade_app.server.supervisor import Child, Supervisor, start_module
-from opengrade_app.settings import settings
+from opengrade_app.server import frontend
+from opengrade_app.server.data_dir import lock_data_dir, supervised_database
+from opengrade_app.server.supervisor import Child, start_module
+from opengrade_app.settings import configure, settings
+
+_SHORTEST_EXPOSED_KEY = 16
 
 WORKER = Child(name="worker", start=lambda: start_module("opengrade_app.server.worker"))
 
 
-def serve(*, with_ui: bool, on_ready: Callable[[str], None]) -> None:
+def serve(*, with_ui: bool, no_auth: bool = False, on_ready: Callable[[str], None]) -> None:
     """Run until interrupted. `on_ready` is called with the base URL, in a thread of its own."""
-    data_dir = settings().data_dir
-    # Children run in another directory, where a relative path would mean something else.
-    configure(OPENGRADE_DATA_DIR=data_dir)
     with ExitStack() as stack:
-        stack.enter_context(_lock(data_dir))
-        listener = stack.enter_context(_listen(settings().host, settings().port))
-        cluster = postgres.PrivateCluster(data_dir)
-        stack.callback(cluster.remove_socket)
-        supervisor = stack.enter_context(Supervisor())
-        if settings().database_url is None:
-            cluster.prepare()
-            supervisor.add(
-                Child(
-                    name="database",
-                    start=cluster.start,
-                    stop_signal=postgres.STOP_SIGNAL,
-                    stop_seconds=120,
-                )
-            )
-            configure(DATABASE_URL=cluster.url)
-        _prepare_database()
+        stack.enter_context(lock_data_dir())
+        listener = stack.enter_context(_listen(settings().host, settings().port, no_auth=no_auth))
+        supervisor = stack.enter_context(supervised_database())
         if with_ui:
             frontend.ensure_built()
         web = supervisor.add(_web_process(listener, with_ui=with_ui))
@@ -58,23 +40,13 @@ def serve(*, with_ui: bool, on_ready: Callable[[str], None]) -> None:
 
 def work() -> None:
     """Run only a worker, for a server elsewhere on the same DATABASE_URL."""
-    with Supervisor() as supervisor:
-        _prepare_database()
+    if settings().database_url is None:
+        raise CannotStart("Set DATABASE_URL to the database that the servers use.")
+    configure(OPENGRADE_DATA_DIR=settings().data_dir)
+    with supervised_database() as supervisor:
         supervisor.add(WORKER)
+        print("The worker is running.", flush=True)
         supervisor.watch()
-
-
-def configure(**variables: object) -> None:
-    """Set variables for this process and its children. `None` leaves one as it is."""
-    os.environ.update({name: str(value) for name, value in variables.items() if value is not None})
-    settings.cache_clear()
-
-
-def _prepare_database() -> None:
-    check_database()
-    # In a child, so that this long-lived process never loads SQLAlchemy and Alembic.
-    if start_module("opengrade_app.db.migrate").wait():
-        raise CannotStart("The database could not be migrated.")
 
 
 def _web_process(listener: socket.socket, *, with_ui: bool) -> Child:
@@ -86,33 +58,30 @@ def _web_process(listener: socket.socket, *, with_ui: bool) -> Child:
     )
 
 
-def _lock(data_dir: Path) -> IO[str]:
-    try:
-        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (data_dir / "lock").open("a")
-    except OSError as error:
-        raise CannotStart(
-            f"Cannot use {data_dir} for data: {error.strerror}. Choose another --data-dir."
-        ) from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
-        raise CannotStart(
-            f"Another OpenGrade server is using {data_dir}. Stop it, or choose another --data-dir."
-        ) from None
-    return lock
-
-
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int, *, no_auth: bool) -> socket.socket:
     """The supervisor owns the socket, so requests wait through a restart of the web process."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        address = str(socket.getaddrinfo(host, port, family)[0][4][0])
+        _check_exposure(address, no_auth=no_auth)
+        return socket.create_server((address, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise CannotStart(f"Port {port} is in use. Choose another with --port.") from None
         raise CannotStart(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+
+
+def _check_exposure(address: str, *, no_auth: bool) -> None:
+    key = settings().api_key
+    if no_auth and key:
+        raise CannotStart("--no-auth contradicts OPENGRADE_API_KEY. Drop one of them.")
+    if no_auth or ipaddress.ip_address(address).is_loopback:
+        return
+    if key is None or len(key.get_secret_value()) < _SHORTEST_EXPOSED_KEY:
+        raise CannotStart(
+            f"Other machines can reach {settings().host}, so set OPENGRADE_API_KEY to "
+            f"{_SHORTEST_EXPOSED_KEY} or more random characters, or pass --no-auth."
+        )
 
 
 def _base_url(listener: socket.socket) -> str:

@@ -33,7 +33,7 @@ class Supervisor:
             signal.signal(stop, signal.default_int_handler)
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_details: object) -> bool:
+    def __exit__(self, *_details: object) -> None:
         # A second Ctrl-C must not leave PostgreSQL behind.
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, signal.SIG_IGN)
@@ -44,7 +44,6 @@ class Supervisor:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-        return kind is KeyboardInterrupt
 
     def add(self, child: Child) -> subprocess.Popen[bytes]:
         process = child.start()
