@@ -1,0 +1,63 @@
+"""Numbers as people read them."""
+
+UNKNOWN = "–"
+
+
+def count(number: int | None) -> str:
+    return UNKNOWN if number is None else f"{number:,}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def compact(number: int | None) -> str:
+    """A count that may run to billions, such as tokens."""
+    if number is None or number < 1_000_000:
+        return count(number)
+    return f"{number / 1e6:.1f}M" if number < 999_950_000 else f"{number / 1e9:,.1f}B"
+
+
+def percent(share: float | None) -> str:
+    """A share that is neither none nor all never reads as 0% or 100%."""
+    if share is None:
+        return UNKNOWN
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 999.5:
+        return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{round(milliseconds, 2):g} ms"
+    if milliseconds < 59_995:
+        return f"{milliseconds / 1000:.2f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return (
+        f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+    )
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    if 0 < amount < 0.00001:
+        return "<$0.00001"
+    return f"${amount:.5f}".rstrip("0") if 0 < amount < 0.009995 else f"${amount:,.2f}"
+
+
+def size(characters: int) -> str:
+    return f"{characters / 1e6:.1f} MB" if characters >= 999_500 else f"{characters / 1e3:.0f} kB"
+
+
+def score(value: float | None, *, signed: bool = False) -> str:
+    if value is None:
+        return UNKNOWN
+    decimals = 3 if abs(value) < 10 else 1
+    return f"{value:{'+' if signed and value else ''},.{decimals}f}".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return f"p = {value:.3g}" if value else "p < 1e-300"
