@@ -1,0 +1,1 @@
+"""The one paired comparison of two experiments, by metric, by slice and by item."""
