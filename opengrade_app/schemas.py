@@ -1,11 +1,13 @@
 """Base classes for what features take and give back."""
 
 from datetime import UTC, datetime
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -13,7 +15,7 @@ from pydantic import (
 )
 
 from opengrade_app import limits
-from opengrade_app.errors import Unprocessable
+from opengrade_app.errors import Invalid, Unprocessable
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -25,7 +27,22 @@ def _in_utc(moment: datetime) -> datetime:
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARACTERS)
 ]
+Note = Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
+# SQLAlchemy keeps the name `metadata` for itself, so tables call the column `meta`.
+StoredMetadata = Annotated[
+    dict[str, Any],
+    BeforeValidator(lambda value: value or {}),
+    Field(validation_alias=AliasChoices("meta", "metadata")),
+]
+
+
+def checked_name(text: str, owner: str) -> str:
+    """A `Name`, for the routes that refuse a bad one with 400 and not 422."""
+    name = text.strip()
+    if not 1 <= len(name) <= limits.NAME_CHARACTERS:
+        raise Invalid(f"{owner} needs a name of 1 to {limits.NAME_CHARACTERS} characters.")
+    return name
 
 
 class Input(BaseModel):
@@ -40,12 +57,17 @@ class View(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-class Listing(Input):
+class Window(Input):
+    """Which part of a list to return. With no limit, all of it."""
+
+    limit: int | None = Field(default=None, ge=1, le=limits.PAGE_ROWS)
+    offset: int = Field(default=0, ge=0, le=2**31)
+
+
+class Listing(Window):
     """Which part of a list of named things to return. With no limit, all of it."""
 
     name: str | None = None
-    limit: int | None = Field(default=None, ge=1, le=limits.PAGE_ROWS)
-    offset: int = Field(default=0, ge=0, le=2**31)
 
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -1,0 +1,1 @@
+"""App configs: versions of the prompt, model and retrieval settings under test."""

@@ -1,0 +1,1 @@
+"""Datasets: the versioned test cases that experiments run on."""

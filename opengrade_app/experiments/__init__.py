@@ -1,0 +1,1 @@
+"""Experiments: one configuration on one dataset version, its outputs and their scores."""

@@ -1,0 +1,1 @@
+"""Scores: what evaluators, applications and end users say about outputs and traces."""
