@@ -1,0 +1,1 @@
+"""Takes spans off the wire and stores them."""

@@ -1,0 +1,1 @@
+"""Health of production traffic over a window of time."""

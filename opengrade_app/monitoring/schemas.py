@@ -1,0 +1,77 @@
+import zoneinfo
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from opengrade_app.schemas import View
+from opengrade_app.traces.schemas import Facet, FilterValue, Period, Usage
+
+BucketSize = Literal["1m", "5m", "15m", "1h", "6h", "1d", "1w"]
+
+
+def _known_zone(name: str) -> str:
+    try:
+        zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("name a time zone such as UTC or Asia/Singapore") from None
+    return name
+
+
+class Window(Period):
+    """`until` is now unless given, and `since` 24 hours before it."""
+
+    environment: FilterValue = None
+    version: FilterValue = None
+
+
+class MonitoringQuery(Window):
+    timezone: Annotated[str, AfterValidator(_known_zone)] = Field(
+        default="UTC", description="The zone whose hours and days the buckets follow"
+    )
+    bucket: BucketSize | None = Field(default=None, description="By default it suits the window")
+
+
+class Latency(View):
+    """Percentiles of the traces' durations. Null without a finished trace."""
+
+    p50_ms: float | None
+    p90_ms: float | None
+    p99_ms: float | None
+
+
+class Health(Usage):
+    n_traces: int
+    n_errors: int
+    error_rate: float | None
+    latency: Latency
+    n_unpriced: int = Field(description="Traces with a model call whose cost is unknown")
+
+
+class TrafficBucket(Health):
+    start: datetime
+    end: datetime
+
+
+class Monitoring(Health):
+    since: datetime
+    until: datetime
+    bucket_seconds: int = Field(description="A day on which the clocks change differs by an hour")
+    traffic: list[TrafficBucket] = Field(description="Oldest first, with the empty ones")
+
+
+class VersionHealth(Health):
+    version: str
+    first_seen: datetime
+    last_seen: datetime
+
+
+class VersionsHealth(View):
+    since: datetime
+    until: datetime
+    versions: list[VersionHealth] = Field(description="The ten with the most traffic, most first")
+
+
+class MonitoringFacets(View):
+    environments: list[Facet]
+    versions: list[Facet]

@@ -1,0 +1,1 @@
+"""Spans, the traces they add up to, and how both are read."""

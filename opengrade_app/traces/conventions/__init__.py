@@ -1,0 +1,1 @@
+"""Which attributes mean what. Each convention is a table; `lookup` lists them in order."""

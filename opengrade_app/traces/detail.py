@@ -1,0 +1,70 @@
+"""One trace: whole, as an outline, or a span at a time."""
+
+import uuid
+from typing import Any
+
+from sqlalchemy import select
+from sqlmodel import Session
+
+from opengrade_app.errors import NotFound
+from opengrade_app.traces import gist
+from opengrade_app.traces.models import SPANS, TRACES
+from opengrade_app.traces.reading import read_content
+from opengrade_app.traces.record import COLUMNS, LIGHT_COLUMNS, SpanRecord, canonical_id
+from opengrade_app.traces.rollup import merged_metadata, milliseconds, speaking_spans
+from opengrade_app.traces.schemas import SpanContent, SpanOutline, TraceDetail, TraceOutline
+from opengrade_app.traces.tree import Node, arrange
+
+_OUTLINE_FIELDS = [field for field in SpanOutline.model_fields if field in COLUMNS]
+
+
+def get_trace(session: Session, project_id: uuid.UUID, trace_id: str) -> TraceDetail:
+    trace, nodes = _load(session, project_id, trace_id, COLUMNS)
+    asker, answerer = speaking_spans(nodes)
+    trace["input"] = asker and gist.input_of(asker.attributes()).value
+    trace["output"] = answerer and gist.output_of(answerer.attributes()).value
+    trace["spans"] = [{**_outline(node), **read_content(node.span.payload)} for node in nodes]
+    return TraceDetail.model_validate(trace)
+
+
+def get_outline(session: Session, project_id: uuid.UUID, trace_id: str) -> TraceOutline:
+    """Reads no payload, so it is quick however much the spans carry."""
+    trace, nodes = _load(session, project_id, trace_id, LIGHT_COLUMNS)
+    asker, answerer = speaking_spans(nodes)
+    trace["input_span_id"] = asker and asker.span_id
+    trace["output_span_id"] = answerer and answerer.span_id
+    trace["spans"] = [_outline(node) for node in nodes]
+    return TraceOutline.model_validate(trace)
+
+
+def get_span(
+    session: Session, project_id: uuid.UUID, trace_id: str, span_id: str, *, clip: int | None = None
+) -> SpanContent:
+    """What one span carried. With `clip`, longer text is cut there and `clipped` says so."""
+    blob = session.scalar(
+        select(SPANS.c.payload).filter_by(
+            project_id=project_id, trace_id=canonical_id(trace_id), span_id=canonical_id(span_id)
+        )
+    )
+    if blob is None:
+        raise NotFound(f"There is no span {span_id} in a trace {trace_id} in this project.")
+    return SpanContent.model_validate(read_content(blob, clip=clip))
+
+
+def _load(
+    session: Session, project_id: uuid.UUID, trace_id: str, columns: tuple[str, ...]
+) -> tuple[dict[str, Any], list[Node]]:
+    key = {"project_id": project_id, "trace_id": canonical_id(trace_id)}
+    trace = session.execute(select(TRACES).filter_by(**key)).first()
+    if trace is None:
+        raise NotFound(f"There is no trace with the id {trace_id} in this project.")
+    rows = session.execute(select(*SPANS.c[columns]).filter_by(**key))
+    nodes = arrange(SpanRecord(*row) for row in rows)
+    return {**trace._asdict(), "metadata": merged_metadata([node.span for node in nodes])}, nodes
+
+
+def _outline(node: Node) -> dict[str, Any]:
+    span = node.span
+    fields = {field: getattr(span, field) for field in _OUTLINE_FIELDS}
+    duration = milliseconds(span.start_time, span.end_time)
+    return {**fields, "depth": node.depth, "duration_ms": duration}

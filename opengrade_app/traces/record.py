@@ -1,0 +1,84 @@
+"""The span record, which every wire format and attribute convention is mapped to."""
+
+import re
+import uuid
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, TypedDict
+
+import pydantic_core
+import zstandard
+
+Attributes = dict[str, Any]
+
+_HEX_ID = re.compile(r"[0-9a-fA-F]{16}|[0-9a-fA-F]{32}")
+
+
+class Payload(TypedDict):
+    """Everything a span carried that has no column. It is stored as one compressed blob."""
+
+    attributes: Attributes
+    events: list[dict[str, Any]]
+    links: list[dict[str, Any]]
+    resource: Attributes
+    scope: dict[str, Any]
+    otel_kind: int
+
+
+@dataclass(slots=True)
+class SpanRecord:
+    """A row of `spans`. The fields from `environment` on are what it says about its trace."""
+
+    trace_id: str
+    span_id: str
+    parent_span_id: str | None
+    name: str
+    status: str
+    status_message: str | None
+    start_time: datetime
+    end_time: datetime | None
+    has_input: bool
+    has_output: bool
+    kind: str = "UNKNOWN"
+    model: str | None = None
+    provider: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    cost_usd: float | None = None
+    environment: str | None = None
+    version: str | None = None
+    user_id: str | None = None
+    session_id: str | None = None
+    tags: list[str] | None = None
+    metadata: dict[str, Any] | None = None
+    experiment_id: uuid.UUID | None = None
+    dataset_item_id: uuid.UUID | None = None
+    repeat: int | None = None
+    # Empty when only the columns above were read.
+    payload: bytes = b""
+    # The payload's attributes, kept at hand by whoever has just packed them. Never stored.
+    unpacked: Attributes | None = None
+
+    def attributes(self) -> Attributes:
+        if self.unpacked is None:
+            self.unpacked = unpack(self.payload)["attributes"]
+        return self.unpacked
+
+
+# In the order of the record's fields, so that a row read with either can be passed straight to it.
+COLUMNS = tuple(field.name for field in fields(SpanRecord) if field.name != "unpacked")
+LIGHT_COLUMNS = COLUMNS[:-1]
+
+
+def pack(payload: Payload, compressor: zstandard.ZstdCompressor) -> bytes:
+    return compressor.compress(pydantic_core.to_json(payload, inf_nan_mode="strings"))
+
+
+def unpack(blob: bytes) -> Payload:
+    return pydantic_core.from_json(zstandard.decompress(blob))
+
+
+def canonical_id(text: str) -> str:
+    """OpenTelemetry's hex ids are stored in lower case. Any other id is kept as it is."""
+    return text.lower() if _HEX_ID.fullmatch(text) else text
