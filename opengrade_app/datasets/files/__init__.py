@@ -1,0 +1,1 @@
+"""Reading the files that people upload and writing the ones they download. No database here."""
