@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from opengrade_app.errors import Invalid
-from opengrade_app.evaluators.checks import retrieval, usage
+from opengrade_app.evaluators.checks import matching, overlap, patterns, retrieval, usage
 from opengrade_app.evaluators.checks.base import quote
 from opengrade_app.evaluators.grading import Grader, Kind
 from opengrade_app.evaluators.models import Evaluator
@@ -20,11 +20,18 @@ CLIENT_KIND = "client"
 KINDS: dict[str, type[Kind]] = {
     kind.kind: kind
     for kind in (
+        matching.ExactMatch,
+        matching.Contains,
+        matching.MustContain,
+        matching.NumericMatch,
+        patterns.Regex,
+        patterns.JsonSchema,
         retrieval.HitAtK,
         retrieval.RecallAtK,
         retrieval.ReciprocalRank,
         retrieval.PrecisionAtK,
         retrieval.Ndcg,
+        overlap.SourceOverlap,
         usage.Latency,
         usage.TokenUsage,
         usage.Cost,
