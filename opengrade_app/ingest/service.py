@@ -1,0 +1,76 @@
+"""Takes in an OTLP request, from its first byte to the commit."""
+
+import asyncio
+import base64
+import binascii
+import functools
+import uuid
+from collections.abc import AsyncIterator, Mapping
+
+from opengrade_app import jsontext
+from opengrade_app.db.engine import transaction
+from opengrade_app.errors import Busy, Invalid, OpenGradeError
+from opengrade_app.ingest.intake import Intake
+from opengrade_app.ingest.messages import Export, ProjectName, Stored, UnknownProjects
+from opengrade_app.ingest.pool import Pool
+from opengrade_app.projects.service import ensure_project, get_project
+from opengrade_app.settings import settings
+
+_intake = Intake()
+
+
+async def export_traces(
+    chunks: AsyncIterator[bytes], headers: Mapping[str, str], *, is_json: bool
+) -> Stored:
+    """Return once the spans are committed. The headers' names are in lower case."""
+    project = _named_project(headers)
+    encoding = headers.get("content-encoding", "").strip().lower()
+    async with _intake.receive(chunks, encoding) as body:
+        export = Export(body=body, is_json=is_json, project=project)
+        outcome = await _pool().submit(export)
+        if isinstance(outcome, UnknownProjects):
+            export.project_ids = await asyncio.to_thread(_find_projects, outcome.names)
+            outcome = await _pool().submit(export)
+    if isinstance(outcome, UnknownProjects):
+        raise Busy("The project was deleted just now. Send the spans again.")
+    if isinstance(outcome, OpenGradeError):
+        raise outcome
+    return outcome
+
+
+@functools.cache
+def _pool() -> Pool:
+    return Pool(settings().ingest_processes)
+
+
+def _named_project(headers: Mapping[str, str]) -> ProjectName | None:
+    project_id, slug = headers.get("x-project-id"), headers.get("x-project-slug")
+    if project_id and slug:
+        raise Invalid("Send X-Project-Id or X-Project-Slug, not both.")
+    if header := project_id or slug:
+        # The web framework reads a header's bytes as Latin-1.
+        text = header.encode("latin-1").decode(errors="replace")
+        return ProjectName(text, is_id=bool(project_id))
+    public_key = _basic_user(headers.get("authorization", ""))
+    return ProjectName(public_key) if public_key else None
+
+
+def _basic_user(authorization: str) -> str:
+    """Langfuse's clients send their public key as the user name."""
+    scheme, _, credentials = authorization.partition(" ")
+    if scheme.lower() != "basic":
+        return ""
+    try:
+        user, colon, _ = base64.b64decode(credentials).decode().partition(":")
+    except (binascii.Error, ValueError):
+        raise Invalid("The Authorization header is not valid Basic authentication.") from None
+    # Without a colon this may be a secret, which must not become a project's name.
+    return jsontext.storable(user) if colon else ""
+
+
+def _find_projects(names: list[ProjectName]) -> dict[ProjectName, uuid.UUID]:
+    with transaction() as session:
+        return {
+            name: (get_project if name.is_id else ensure_project)(session, name.text).id
+            for name in sorted(names)
+        }

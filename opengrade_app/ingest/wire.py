@@ -1,0 +1,54 @@
+"""What every wire decoder produces: spans as they were sent, not yet checked or interpreted."""
+
+from typing import NamedTuple
+
+from opengrade_app import limits
+from opengrade_app.errors import TooLarge
+from opengrade_app.traces.record import Attributes
+
+
+class RawEvent(NamedTuple):
+    name: str
+    time_ns: int
+    attributes: Attributes
+
+
+class RawLink(NamedTuple):
+    trace_id: str
+    span_id: str
+    attributes: Attributes
+
+
+class RawSpan(NamedTuple):
+    """Ids are lower-case hex where they could be read as bytes. An unset time is 0."""
+
+    trace_id: str
+    span_id: str
+    parent_span_id: str
+    name: str
+    kind: int
+    start_ns: int
+    end_ns: int
+    status_code: int
+    status_message: str
+    attributes: Attributes
+    events: list[RawEvent]
+    links: list[RawLink]
+
+
+class RawScope(NamedTuple):
+    """The spans that one library recorded in one process."""
+
+    resource: Attributes
+    name: str
+    version: str
+    attributes: Attributes
+    spans: list[RawSpan]
+
+
+def check_span_count(count: int) -> None:
+    if count > limits.SPANS_PER_REQUEST:
+        raise TooLarge(
+            f"A request can hold {limits.SPANS_PER_REQUEST:,} spans, and this one has {count:,}. "
+            "Send smaller batches."
+        )
