@@ -86,14 +86,6 @@ async def submit_login(
     return onward
 
 
-@router.post("/logout", include_in_schema=False)
-@requires(Scope.PUBLIC)
-async def submit_logout(request: Request) -> Response:
-    onward = _go_to("/login")
-    await log_out(request, onward)
-    return onward
-
-
 def _go_to(wanted: str) -> RedirectResponse:
     return RedirectResponse(wanted if _OWN_PATH.fullmatch(wanted) else "/", 303)
 

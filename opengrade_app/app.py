@@ -1,5 +1,6 @@
 """Assembles the Reflex app and mounts the API on its backend."""
 
+import functools
 import importlib
 import pkgutil
 
@@ -7,7 +8,9 @@ import reflex as rx
 
 import pages
 from api.application import create_api
+from api.guard.ui import mount_ui
 from opengrade_app import ROOT
+from state.access import ScopeGuard
 from state.frame import report_fault
 
 # A page module registers its route when it is imported.
@@ -19,8 +22,12 @@ _ASSETS = ROOT / "assets"
 _STYLESHEETS = [*sorted(_ASSETS.glob("styles/*.css")), *sorted(_ASSETS.glob("styles/pages/*.css"))]
 
 app = rx.App(
-    api_transformer=create_api(),
+    api_transformer=functools.partial(mount_ui, create_api()),
     stylesheets=[sheet.relative_to(_ASSETS).as_posix() for sheet in _STYLESHEETS],
-    head_components=[rx.el.link(rel="icon", href="/favicon.svg", type="image/svg+xml")],
+    head_components=[
+        rx.el.link(rel="icon", href="/favicon.svg", type="image/svg+xml"),
+        rx.el.script(src="/session.js"),
+    ],
     backend_exception_handler=report_fault,
 )
+app.add_middleware(ScopeGuard())

@@ -7,6 +7,7 @@ from pages.components.layout import empty_state, page_header, snippet
 from pages.components.marks import icon
 from pages.components.tables import Column, row_link, table
 from pages.components.widgets import local_time
+from state.access import AccessState
 from state.projects import NEW_PROJECT, ProjectsState
 
 _COLUMNS = [
@@ -19,7 +20,7 @@ _COLUMNS = [
 @page("/", title="Projects", state=ProjectsState)
 def projects() -> rx.Component:
     return rx.fragment(
-        page_header("Projects", actions=[_new_project()]),
+        page_header("Projects", actions=[rx.cond(AccessState.can_write, _new_project())]),
         rx.cond(
             ProjectsState.rows, table(ProjectsState.rows, _COLUMNS, label="Projects"), _none_yet()
         ),

@@ -1,8 +1,10 @@
+import shutil
 import uuid
 
 import httpx
 import pytest
 from hypothesis import settings as hypothesis_settings
+from playwright.sync_api import expect, sync_playwright
 
 from opengrade_app.db.engine import engine
 from opengrade_app.settings import settings
@@ -12,6 +14,7 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None
 )
 hypothesis_settings.load_profile("seeded")
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +53,30 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the reference data is not beside this checkout")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The machine's Chromium if it has one, else Playwright's own."""
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def page(browser, server):
+    """A tab that fails its test on a script error or a request to any other server."""
+    context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 800})
+    tab = context.new_page()
+    problems = []
+    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on(
+        "request",
+        lambda request: (
+            request.url.startswith((server.url, "data:", "blob:")) or problems.append(request.url)
+        ),
+    )
+    tab.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+    yield tab
+    context.close()
+    assert problems == []

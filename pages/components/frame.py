@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import reflex as rx
 
+from pages.components.account import refusal
 from pages.components.layout import empty_state, problem
 from pages.components.sidebar import sidebar
 from pages.components.widgets import WhenLoaded
@@ -29,7 +30,7 @@ def page(
                         rx.cond(
                             FrameState.failure.message,
                             _failure(),
-                            rx.fragment(problem(PAGE), body()),
+                            rx.fragment(refusal(), problem(PAGE), body()),
                         ),
                         loaded_url=FrameState.loaded_url,
                         placeholder=_skeleton(),

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import reflex as rx
 
+from pages.components.account import log_out
 from pages.components.marks import icon
+from state.access import AccessState
 from state.frame import FrameState, ProjectLink
 
 
@@ -18,13 +20,18 @@ class Section(NamedTuple):
 SECTIONS = [
     Section("Projects", "layout-grid", "/", is_in_project=False),
 ]
+SETTINGS = Section("Settings", "settings", "/settings", is_in_project=False)
 
 
 def sidebar(current: str) -> rx.Component:
     return rx.el.aside(
         rx.el.a(rx.el.img(src="/favicon.svg", alt=""), "OpenGrade", href="/", class_name="brand"),
         rx.cond(FrameState.project.href, _switcher(current)),
-        rx.el.nav(*(_entry(section, current) for section in SECTIONS), aria_label="Main"),
+        rx.el.nav(
+            *(_entry(section, current) for section in SECTIONS),
+            rx.cond(AccessState.can_admin, _entry(SETTINGS, current)),
+            aria_label="Main",
+        ),
         rx.el.div(
             rx.el.a(
                 icon("book-open"),
@@ -41,6 +48,7 @@ def sidebar(current: str) -> rx.Component:
                 on_click=rx.toggle_color_mode,
                 class_name="nav-entry",
             ),
+            log_out(),
             class_name="sidebar-foot",
         ),
         aria_label="Sidebar",
