@@ -1,0 +1,1 @@
+"""What model calls cost. Light enough for ingest: no database, and no list until first use."""
