@@ -1,5 +1,6 @@
 """The one thing that every evaluator reads, and how it is built from an output's context."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -114,7 +115,7 @@ def _document(entry: Any) -> Document:
 
 def _figure(value: Any) -> float | None:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return value if is_number and value >= 0 else None
+    return value if is_number and 0 <= value <= sys.float_info.max else None
 
 
 def _tool_step(call: Any) -> Step:

@@ -38,10 +38,16 @@ def plain_name(column: str) -> str:
 
 _FIELD_BY_NAME = {plain_name(name): field for name, field in _NAMES.items()}
 _FIELD_BY_GUESS = {plain_name(name): field for name, field in _GUESSES.items()}
+_KEY_BY_NAME = {plain_name(key): key for key in ("must_contain", "critical")}
 
 
 def named_field(column: str) -> str | None:
     return _FIELD_BY_NAME.get(plain_name(column))
+
+
+def metadata_key(column: str) -> str:
+    """A column keeps its name, except that the keys OpenGrade itself reads take one spelling."""
+    return _KEY_BY_NAME.get(plain_name(column), column)
 
 
 def recognised_fields(cells: Iterable[str]) -> set[str]:

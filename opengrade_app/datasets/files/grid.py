@@ -16,6 +16,9 @@ from opengrade_app.errors import Invalid, Unprocessable
 Line = tuple[int, Sequence[str]]
 
 HEADER_SEARCH_ROWS = 30
+# A spreadsheet may pad its rows with empty cells out to this column.
+_SHEET_WIDTH = 16_384
+_TOTAL_LABELS = ("total", "totals", "grandtotal")
 
 
 def table_from_grid(lines: Iterable[Line]) -> Table:
@@ -25,10 +28,12 @@ def table_from_grid(lines: Iterable[Line]) -> Table:
         return Table([], [])
     at = find_header([cells for _, cells in top])
     number, header = top[at]
-    check_column_limit(_extent(header))
+    check_column_limit(len(header) if len(header) > _SHEET_WIDTH else _extent(header))
     names = _column_names(number, header)
     body = (line for line in chain(top[at + 1 :], filled) if line[1] != header)
     rows = within_row_limit(_rows(names, body))
+    if rows and JSON_COLUMNS not in names and _is_total(rows[-1]):
+        rows[-1].problem = "It looks like a total. If it is an item, move it above the last row."
     used = set().union(*(row.cells for row in rows))
     columns = [
         name
@@ -59,6 +64,15 @@ def column_letters(index: int) -> str:
 
 def _extent(cells: Sequence[str]) -> int:
     return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+
+
+def _is_total(row: Row) -> bool:
+    label, *figures = [str(cell) for cell in row.cells.values()] or [""]
+    return (
+        plain_name(label) in _TOTAL_LABELS
+        and bool(figures)
+        and not any(character.isalpha() for figure in figures for character in figure)
+    )
 
 
 def _column_names(number: int, header: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from opengrade_app import jsontext
-from opengrade_app.datasets.files.columns import TARGETS, named_field, plain_name, suggest_mapping
+from opengrade_app.datasets.files.columns import TARGETS, metadata_key, named_field, plain_name, suggest_mapping
 from opengrade_app.datasets.files.table import Row, Table
 from opengrade_app.errors import Invalid, Unprocessable
 
@@ -35,6 +35,7 @@ class Items:
 class _Column:
     name: str
     target: str
+    metadata_key: str
     # The column named `metadata` holds a whole object, where any other holds one entry.
     holds_entries: bool
     is_field_name: bool
@@ -50,6 +51,7 @@ def rows_to_items(table: Table, mapping: Mapping[str, str] | None = None) -> Ite
         name: _Column(
             name,
             target,
+            metadata_key(name),
             holds_entries=target == named_field(name) == "metadata",
             is_field_name=plain_name(name) == plain_name(target),
         )
@@ -99,7 +101,7 @@ def _item(row: Row, columns: dict[str, _Column]) -> dict[str, Any]:
         elif column.holds_entries and isinstance(entries := _entries(column.name, value), dict):
             metadata = entries | metadata
         elif column.target == "metadata" or column.target in item:
-            metadata[column.name] = value
+            metadata[column.metadata_key] = value
         else:
             item[column.target] = value
     given = item.get("input", "")

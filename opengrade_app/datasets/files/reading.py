@@ -1,5 +1,6 @@
 """The way in for an uploaded file of any format."""
 
+import re
 from pathlib import PurePath
 
 from opengrade_app import limits
@@ -15,6 +16,7 @@ _SUFFIXES = ("", ".txt", ".xlsx", ".xlsm", *_JSON_SUFFIXES, *_DELIMITED_SUFFIXES
 _ZIP_SIGNATURE = b"PK\x03\x04"
 # An .xls workbook, or an .xlsx one with a password.
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_OPENING_FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 
 
 def read_table(filename: str, content: bytes) -> Table:
@@ -39,7 +41,7 @@ def _read(suffix: str, content: bytes) -> Table:
         raise Invalid(f"A {suffix} file cannot be imported. Use CSV, TSV, JSON, JSONL or XLSX.")
     if content.startswith(_ZIP_SIGNATURE) or suffix in (".xlsx", ".xlsm"):
         return read_workbook(content)
-    text = _decode(content)
+    text = _without_fence(_decode(content))
     looks_like_json = suffix not in _DELIMITED_SUFFIXES and text.lstrip().startswith(("{", "["))
     if suffix in _JSON_SUFFIXES or looks_like_json:
         return read_records(text)
@@ -55,3 +57,9 @@ def _decode(content: bytes) -> str:
             f"Line {line} is not UTF-8 text. Save the file as UTF-8: in Excel, choose "
             "'CSV UTF-8', or upload the .xlsx itself."
         ) from None
+
+
+def _without_fence(text: str) -> str:
+    """Drop the ``` lines round text pasted from a chat. Rows keep their numbers."""
+    opening = _OPENING_FENCE.match(text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
