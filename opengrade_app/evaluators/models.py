@@ -5,6 +5,7 @@ from sqlalchemy import UniqueConstraint
 from sqlmodel import Field
 
 from opengrade_app.db.tables import QueryableJson, Record, VerbatimJson
+from opengrade_app.projects.models import Project
 
 
 class Evaluator(Record, table=True):
@@ -12,7 +13,7 @@ class Evaluator(Record, table=True):
 
     __table_args__ = (UniqueConstraint("project_id", "name", "version"),)
 
-    project_id: uuid.UUID = Field(foreign_key="projects.id", ondelete="CASCADE")
+    project_id: uuid.UUID = Field(foreign_key=f"{Project.__tablename__}.id", ondelete="CASCADE")
     name: str
     version: int
     type: str

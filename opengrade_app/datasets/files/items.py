@@ -7,7 +7,13 @@ from operator import attrgetter
 from typing import Any
 
 from opengrade_app import jsontext
-from opengrade_app.datasets.files.columns import TARGETS, metadata_key, named_field, plain_name, suggest_mapping
+from opengrade_app.datasets.files.columns import (
+    TARGETS,
+    metadata_key,
+    named_field,
+    plain_name,
+    suggest_mapping,
+)
 from opengrade_app.datasets.files.table import Row, Table
 from opengrade_app.errors import Invalid, Unprocessable
 
