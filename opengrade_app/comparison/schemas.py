@@ -23,9 +23,9 @@ class Status(StrEnum):
 class CompareOptions(Input):
     """By default, every evaluator's current run on each side."""
 
-    evaluator_ids: list[uuid.UUID] = []
-    candidate_run_ids: list[uuid.UUID] = []
-    baseline_run_ids: list[uuid.UUID] = []
+    evaluator_ids: list[uuid.UUID] | None = None
+    candidate_run_ids: list[uuid.UUID] | None = None
+    baseline_run_ids: list[uuid.UUID] | None = None
     group_by: str | None = Field(default=None, description="A key of the items' metadata")
 
 
@@ -185,7 +185,7 @@ class ItemComparison(View):
     status: Status
 
 
-class ItemPage(View):
+class ComparedItems(View):
     """Worst first. `total` counts all that the filter keeps."""
 
     experiment_id: uuid.UUID

@@ -11,7 +11,7 @@ from opengrade_app.stats.proportions import mcnemar
 
 RESAMPLES = 2000
 _MOST_ITEMS_DRAWN_SINGLY = 1000
-_BATCH = 100
+_DRAWS_AT_ONCE = 15_000
 _BINS = 128
 
 
@@ -59,7 +59,9 @@ def paired_t(differences: Floats) -> float | None:
 def _draw_items(values: Floats, random: np.random.Generator) -> Floats:
     n = len(values)
     # A few resamples at a time stay in the processor's cache, which is several times quicker.
-    batches = (random.integers(n, size=(_BATCH, n)) for _ in range(RESAMPLES // _BATCH))
+    rows = _DRAWS_AT_ONCE // n
+    sizes = (min(rows, RESAMPLES - done) for done in range(0, RESAMPLES, rows))
+    batches = (random.integers(n, size=(size, n)) for size in sizes)
     return np.concatenate([values.take(drawn).sum(axis=1) for drawn in batches]) / n
 
 
