@@ -66,11 +66,17 @@ def upgrade() -> None:
     op.create_table(
         "trace_texts",
         sa.Column("project_id", sa.Uuid, primary_key=True),
+        sa.Column("start_time", _TIME, nullable=False),
         sa.Column("trace_id", _ID, primary_key=True),
         sa.Column("words", TSVECTOR, nullable=False),
     )
     op.execute("ALTER TABLE trace_texts SET (toast_tuple_target = 8160)")
     op.create_index("ix_trace_texts_words", "trace_texts", ["words"], postgresql_using="gin")
+
+    # Statistics would call a project that is newer than they are empty, and then any index that
+    # starts with the project looks as good as the right one.
+    for table in ("spans", "traces", "trace_texts"):
+        op.execute(f"ALTER TABLE {table} ALTER project_id SET STATISTICS 0")
 
 
 def _measured_columns() -> list[sa.Column[Any]]:

@@ -4,17 +4,15 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import zstandard
-
 from opengrade_app.ingest.wire import RawScope, RawSpan
 from opengrade_app.traces.conventions import lookup
-from opengrade_app.traces.record import Payload, SpanRecord, pack
+from opengrade_app.traces.payload import Payload, pack
+from opengrade_app.traces.record import SpanRecord
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _STATUSES = {1: "ok", 2: "error"}
 _TRACE_ID = re.compile("(?!0+$)[0-9a-f]{32}")
 _SPAN_ID = re.compile("(?!0+$)[0-9a-f]{16}")
-_COMPRESSOR = zstandard.ZstdCompressor(level=1)
 
 
 def to_records(scope: RawScope) -> tuple[list[SpanRecord], list[str]]:
@@ -72,7 +70,7 @@ def _record(span: RawSpan, columns: dict[str, Any], payload: Payload) -> SpanRec
         end and max(start, end),
         lookup.INPUT.has_any(span.attributes),
         lookup.OUTPUT.has_any(span.attributes),
-        payload=pack(payload, _COMPRESSOR),
+        payload=pack(payload),
         unpacked=span.attributes,
         **columns,
     )

@@ -11,7 +11,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from opengrade_app import jsontext
 from opengrade_app.errors import Invalid, Unprocessable
 from opengrade_app.ingest.wire import RawEvent, RawLink, RawScope, RawSpan, check_span_count
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 Message = dict[str, Any]
 

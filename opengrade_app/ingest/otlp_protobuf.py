@@ -13,7 +13,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from opengrade_app.errors import Invalid
 from opengrade_app.ingest.wire import RawEvent, RawLink, RawScope, RawSpan, check_span_count
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 
 def _with_bytes_for_strings(name: str, *modules: Any) -> Any:

@@ -45,11 +45,12 @@ _UPSERT_TRACES = f"""
     SET {", ".join(f"{name} = excluded.{name}" for name in [*_TRACE_COLUMNS[2:], "updated_at"])}
 """
 _UPSERT_WORDS = """
-    INSERT INTO trace_texts (project_id, trace_id, words)
-    SELECT %s, trace_id, array_to_tsvector(string_to_array(words COLLATE "C", ' '))
-    FROM unnest(%b::text[], %b::text[]) AS given (trace_id, words)
-    ON CONFLICT (project_id, trace_id) DO UPDATE SET words = excluded.words
-    WHERE trace_texts.words <> excluded.words
+    INSERT INTO trace_texts (project_id, trace_id, start_time, words)
+    SELECT %s, trace_id, start_time, array_to_tsvector(string_to_array(words COLLATE "C", ' '))
+    FROM unnest(%b::text[], %b::timestamptz[], %b::text[]) AS given (trace_id, start_time, words)
+    ON CONFLICT (project_id, trace_id) DO UPDATE
+    SET start_time = excluded.start_time, words = excluded.words
+    WHERE (trace_texts.start_time, trace_texts.words) <> (excluded.start_time, excluded.words)
 """
 # OFFSET 0 keeps these one index look-up for each key. Statistics lag behind a burst of spans, and
 # would have the planner read a whole project that it takes to be empty.
@@ -89,8 +90,8 @@ def update_traces(connection: Connection, traces: Iterable[RolledUp]) -> None:
 
 
 def write_words(connection: Connection, project_id: uuid.UUID, traces: list[RolledUp]) -> None:
-    trace_ids = [rolled.trace.trace_id for rolled in traces]
-    connection.execute(_UPSERT_WORDS, [project_id, trace_ids, [rolled.words for rolled in traces]])
+    rows = [(trace.trace_id, trace.start_time, words) for trace, words in traces]
+    connection.execute(_UPSERT_WORDS, [project_id, *map(list, zip(*rows, strict=True))])
 
 
 def copy_spans(connection: Connection, project_id: uuid.UUID, spans: Iterable[SpanRecord]) -> None:

@@ -4,11 +4,11 @@ import uuid
 from collections.abc import Iterable
 
 import pydantic_core
-import zstandard
 
 from opengrade_app import limits
 from opengrade_app.ingest import statements
 from opengrade_app.ingest.statements import Connection
+from opengrade_app.traces.payload import unpacked_size
 from opengrade_app.traces.record import SpanRecord
 from opengrade_app.traces.rollup import RolledUp, roll_up, speaking_spans
 from opengrade_app.traces.tree import arrange
@@ -53,7 +53,7 @@ def _rank(span: SpanRecord) -> tuple[object, ...]:
     return (
         span.end_time is not None,
         span.end_time or span.start_time,
-        zstandard.frame_content_size(span.payload),
+        unpacked_size(span.payload),
         span.status == "error",
         pydantic_core.to_json(own_columns),
         span.payload,

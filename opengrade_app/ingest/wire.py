@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opengrade_app import limits
 from opengrade_app.errors import TooLarge
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 
 class RawEvent(NamedTuple):

@@ -22,8 +22,8 @@ from opengrade_app.monitoring.schemas import (
     VersionsHealth,
     Window,
 )
+from opengrade_app.traces.conditions import Condition, column_conditions
 from opengrade_app.traces.facets import most_frequent
-from opengrade_app.traces.listing import Condition, column_conditions
 from opengrade_app.traces.models import TRACES
 from opengrade_app.traces.rollup import COST_DIGITS
 from opengrade_app.traces.schemas import Period, TraceFilter
@@ -50,7 +50,7 @@ class _Selection(NamedTuple):
 
 
 def get_monitoring(session: Session, project_id: uuid.UUID, query: MonitoringQuery) -> Monitoring:
-    since, until, conditions = _select(project_id, query)
+    since, until, conditions = _select(session, project_id, query)
     size = bucket_size(until - since, query.bucket)
     edges = bucket_edges(since, until, size, ZoneInfo(query.timezone))
     number = func.width_bucket(TRACES.c.start_time, literal(edges, ARRAY(DateTime(timezone=True))))
@@ -70,7 +70,7 @@ def get_monitoring(session: Session, project_id: uuid.UUID, query: MonitoringQue
 
 
 def get_versions(session: Session, project_id: uuid.UUID, window: Window) -> VersionsHealth:
-    since, until, conditions = _select(project_id, window)
+    since, until, conditions = _select(session, project_id, window)
     version, started = TRACES.c.version, TRACES.c.start_time
     rows = session.execute(
         select(version, func.min(started).label("first"), func.max(started).label("last"), *_HEALTH)
@@ -87,14 +87,15 @@ def get_versions(session: Session, project_id: uuid.UUID, window: Window) -> Ver
 
 
 def get_facets(session: Session, project_id: uuid.UUID, period: Period) -> MonitoringFacets:
-    conditions = _select(project_id, Window(since=period.since, until=period.until)).conditions
+    window = Window(since=period.since, until=period.until)
+    conditions = _select(session, project_id, window).conditions
     return MonitoringFacets(
         environments=most_frequent(session, TRACES.c.environment, conditions, limits.PAGE_ROWS),
         versions=most_frequent(session, TRACES.c.version, conditions, limits.PAGE_ROWS),
     )
 
 
-def _select(project_id: uuid.UUID, window: Window) -> _Selection:
+def _select(session: Session, project_id: uuid.UUID, window: Window) -> _Selection:
     until = window.until or now()
     since = window.since or until - _DEFAULT_LENGTH
     wanted = TraceFilter(
@@ -104,7 +105,7 @@ def _select(project_id: uuid.UUID, window: Window) -> _Selection:
         version=window.version,
         production_only=True,
     )
-    return _Selection(since, until, column_conditions(project_id, wanted))
+    return _Selection(since, until, column_conditions(session, project_id, wanted))
 
 
 def _health(row: Row[Any] | None) -> dict[str, Any]:

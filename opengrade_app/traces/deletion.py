@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import String
 from sqlmodel import Session
 
+from opengrade_app.traces.conditions import through_indexes
 from opengrade_app.traces.models import SPANS, TRACE_TEXTS, TRACES
 
 
@@ -35,5 +36,6 @@ def delete_project_traces(session: Session, project_id: uuid.UUID, *, batch: int
     Delete the project's own row first: from that commit on, ingest adds nothing to it.
     """
     oldest = select(TRACES.c.trace_id).filter_by(project_id=project_id)
-    trace_ids = session.scalars(oldest.order_by(TRACES.c.start_time).limit(batch)).all()
+    with through_indexes(session):
+        trace_ids = session.scalars(oldest.order_by(TRACES.c.start_time).limit(batch)).all()
     return delete_traces(session, project_id, trace_ids)

@@ -3,17 +3,17 @@
 import uuid
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ARRAY, ColumnElement, func, select
 from sqlmodel import Session
 
-from opengrade_app.traces.listing import Condition, column_conditions
+from opengrade_app.traces.conditions import Condition, column_conditions
 from opengrade_app.traces.models import TRACES
 from opengrade_app.traces.schemas import Facet, FacetListing, TraceFacets, TraceFilter
 
 
 def trace_facets(session: Session, project_id: uuid.UUID, listing: FacetListing) -> TraceFacets:
     conditions = column_conditions(
-        project_id, TraceFilter(since=listing.since, until=listing.until)
+        session, project_id, TraceFilter(since=listing.since, until=listing.until)
     )
 
     def top(value: ColumnElement[Any]) -> list[Facet]:
@@ -21,8 +21,8 @@ def trace_facets(session: Session, project_id: uuid.UUID, listing: FacetListing)
 
     return TraceFacets(
         names=top(TRACES.c.name),
-        tags=top(func.unnest(TRACES.c.tags)),
-        metadata_keys=top(func.unnest(TRACES.c.metadata_keys)),
+        tags=top(TRACES.c.tags),
+        metadata_keys=top(TRACES.c.metadata_keys),
         users=top(TRACES.c.user_id),
         sessions=top(TRACES.c.session_id),
     )
@@ -31,7 +31,12 @@ def trace_facets(session: Session, project_id: uuid.UUID, listing: FacetListing)
 def most_frequent(
     session: Session, value: ColumnElement[Any], conditions: list[Condition], limit: int
 ) -> list[Facet]:
-    seen = select(value.label("value")).where(*conditions).subquery()
-    counts = select(seen.c.value, func.count().label("n_traces")).where(seen.c.value.is_not(None))
-    ranked = counts.group_by(seen.c.value).order_by(func.count().desc(), seen.c.value)
+    """The values of a column, or the members of an array column."""
+    groups = select(value.label("value"), func.count().label("size")).where(*conditions)
+    seen = groups.where(value.is_not(None)).group_by(value).subquery()
+    if isinstance(value.type, ARRAY):
+        # Far fewer arrays are distinct than there are traces, so they are grouped first.
+        seen = select(func.unnest(seen.c.value).label("value"), seen.c.size).subquery()
+    total = func.sum(seen.c.size).label("n_traces")
+    ranked = select(seen.c.value, total).group_by(seen.c.value).order_by(total.desc(), seen.c.value)
     return [Facet.model_validate(row) for row in session.execute(ranked.limit(limit))]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from opengrade_app import jsontext
 from opengrade_app.traces.conventions import lookup
 from opengrade_app.traces.conventions.values import decoded
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 PREVIEW_CHARACTERS = 200
 

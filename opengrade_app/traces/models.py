@@ -95,6 +95,7 @@ class TraceText(_OfTrace, table=True):
 
     __table_args__ = (Index("ix_trace_texts_words", "words", postgresql_using="gin"),)
 
+    start_time: datetime
     words: str = Field(sa_type=TSVECTOR)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from opengrade_app.traces.conventions import lookup
-from opengrade_app.traces.record import unpack
+from opengrade_app.traces.payload import unpack
 
 
 def read_content(blob: bytes, *, clip: int | None = None) -> dict[str, Any]:

@@ -4,25 +4,11 @@ import re
 import uuid
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any
 
-import pydantic_core
-import zstandard
-
-Attributes = dict[str, Any]
+from opengrade_app.traces.payload import Attributes, unpack
 
 _HEX_ID = re.compile(r"[0-9a-fA-F]{16}|[0-9a-fA-F]{32}")
-
-
-class Payload(TypedDict):
-    """Everything a span carried that has no column. It is stored as one compressed blob."""
-
-    attributes: Attributes
-    events: list[dict[str, Any]]
-    links: list[dict[str, Any]]
-    resource: Attributes
-    scope: dict[str, Any]
-    otel_kind: int
 
 
 @dataclass(slots=True)
@@ -69,14 +55,6 @@ class SpanRecord:
 # In the order of the record's fields, so that a row read with either can be passed straight to it.
 COLUMNS = tuple(field.name for field in fields(SpanRecord) if field.name != "unpacked")
 LIGHT_COLUMNS = COLUMNS[:-1]
-
-
-def pack(payload: Payload, compressor: zstandard.ZstdCompressor) -> bytes:
-    return compressor.compress(pydantic_core.to_json(payload, inf_nan_mode="strings"))
-
-
-def unpack(blob: bytes) -> Payload:
-    return pydantic_core.from_json(zstandard.decompress(blob))
 
 
 def canonical_id(text: str) -> str:

@@ -103,7 +103,7 @@ def roll_up(project_id: uuid.UUID, nodes: list[Node]) -> RolledUp:
     about = [trace.name, trace.user_id, trace.session_id, *tags, *metadata.values()]
     about += (span.status_message for span in failed)
     texts = [" ".join(map(jsontext.as_text, about)), asked.text, answered.text]
-    return RolledUp(trace, terms.indexed_words(project_id, texts))
+    return RolledUp(trace, terms.indexed_words(project_id, texts, trace.labels))
 
 
 def speaking_spans(nodes: list[Node]) -> tuple[SpanRecord | None, SpanRecord | None]:

@@ -45,7 +45,7 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding({ord("ı"): "i"})
 
 
-def indexed_words(project_id: uuid.UUID, texts: Iterable[str]) -> str:
+def indexed_words(project_id: uuid.UUID, texts: Iterable[str], labels: list[int]) -> str:
     """The words of these texts, separated by spaces.
 
     Unspaced text gives the three characters from each position on, so that any part of it is the
@@ -55,19 +55,24 @@ def indexed_words(project_id: uuid.UUID, texts: Iterable[str]) -> str:
     words, runs = _split(searched)
     for run in runs:
         words += [run[start : start + _WINDOW] for start in range(len(run))]
-    joined = " ".join(dict.fromkeys([_project_word(project_id), *words]))
+    joined = " ".join(dict.fromkeys([*_markers(project_id, labels), *words]))
     return joined.encode()[:_WORDS_BYTES].decode(errors="ignore").rstrip()
 
 
-def search_query(project_id: uuid.UUID, search: str) -> str | None:
+def search_query(project_id: uuid.UUID, search: str, labels: list[int]) -> str | None:
     """A tsquery for the traces that hold every word or its continuation; None without a word."""
     words, runs = _split(search)
-    for run in runs:
-        words += [run[start : start + _WINDOW] for start in range(max(len(run) - _WINDOW, 0) + 1)]
-    if not words:
+    if not words and not runs:
         return None
-    prefixes = (f"'{word}':*" for word in dict.fromkeys(words))
-    return " & ".join([f"'{_project_word(project_id)}'", *prefixes])
+    # A lone letter in the middle is a word such as "a". As a prefix it would match nearly all.
+    whole = [word for word in words[:-1] if len(word) == 1]
+    prefixes = [word for word in words if word not in whole]
+    for run in runs:
+        prefixes += [run[at : at + _WINDOW] for at in range(max(len(run) - _WINDOW, 0) + 1)]
+    return " & ".join(
+        [f"'{word}'" for word in (*_markers(project_id, labels), *whole)]
+        + [f"'{word}':*" for word in dict.fromkeys(prefixes)]
+    )
 
 
 def tag_label(project_id: uuid.UUID, tag: str) -> int:
@@ -84,9 +89,12 @@ def _label(project_id: uuid.UUID, text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def _project_word(project_id: uuid.UUID) -> str:
-    """Keeps other projects' traces out of an index scan. No typed word starts with #."""
-    return f"#{project_id.hex}"
+def _markers(project_id: uuid.UUID, labels: list[int]) -> list[str]:
+    """Words that nobody can type, so that one index scan also narrows by project and label.
+
+    They are short, since the trace's own row has the last word.
+    """
+    return [f"#{number & 0xFFFFFFFF:x}" for number in (project_id.int, *labels)]
 
 
 def _unescaped(text: str) -> str:

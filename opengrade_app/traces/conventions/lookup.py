@@ -6,7 +6,7 @@ from typing import Any
 
 from opengrade_app.traces.conventions import general, openinference, values
 from opengrade_app.traces.conventions.table import Derived
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 TABLES = (general.TABLE, openinference.TABLE)
 

@@ -5,7 +5,7 @@ from typing import Any
 from opengrade_app import jsontext
 from opengrade_app.traces.conventions.table import Derived, Table, flattened_list, numbered
 from opengrade_app.traces.conventions.values import decoded
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 
 def _message(message: Attributes) -> dict[str, Any]:

@@ -7,7 +7,7 @@ A table maps a field to its sources, best first. The fields are the keys of `COL
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from opengrade_app.traces.record import Attributes
+from opengrade_app.traces.payload import Attributes
 
 
 class Derived(NamedTuple):
