@@ -4,6 +4,7 @@ import { createElement as h, useEffect, useLayoutEffect, useMemo, useRef, useSta
 
 const ROW_HEIGHT = 30;
 const SPARE_ROWS = 15;
+const KEY_PAUSE_MS = 100;
 
 function unfoldedRows(rows, folded) {
   const shown = [];
@@ -24,7 +25,13 @@ export function Tree({ rows, selected, label, drawRow, onSelect }) {
   const [firstInSight, setFirstInSight] = useState(0);
   // The highlight moves at once; the server confirms it with `selected`.
   const [current, setCurrent] = useState(selected);
-  useEffect(() => setCurrent(selected), [selected]);
+  const asked = useRef([]);
+  useEffect(() => {
+    const answered = asked.current.indexOf(selected);
+    asked.current = answered < 0 ? [] : asked.current.slice(answered + 1);
+    // The answer to an earlier choice must not pull the highlight back; the Back button may.
+    if (answered < 0) setCurrent(selected);
+  }, [selected]);
   const shown = useMemo(() => unfoldedRows(rows, folded), [rows, folded]);
   const position = shown.findIndex(({ row }) => row.id === current);
 
@@ -35,10 +42,18 @@ export function Tree({ rows, selected, label, drawRow, onSelect }) {
     box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + ROW_HEIGHT - box.clientHeight));
   }, [current]);
 
-  const select = (entry) => {
+  const pending = useRef(null);
+  useEffect(() => () => clearTimeout(pending.current), []);
+  const select = (entry, byKey = true) => {
     if (!entry || entry.row.id === current) return;
     setCurrent(entry.row.id);
-    onSelect(entry.row.id);
+    // Rows passed over with a held key are not worth loading.
+    clearTimeout(pending.current);
+    const ask = () => {
+      if (entry.row.id !== selected) asked.current.push(entry.row.id);
+      onSelect(entry.row.id, byKey);
+    };
+    pending.current = setTimeout(ask, byKey ? KEY_PAUSE_MS : 0);
   };
   const toggle = ({ row }) => {
     const next = new Set(folded);
@@ -77,7 +92,7 @@ export function Tree({ rows, selected, label, drawRow, onSelect }) {
       "aria-expanded": isOpen,
       "aria-selected": row.id === current,
       style: { top: (start + offset) * ROW_HEIGHT, height: ROW_HEIGHT, "--depth": row.depth },
-      onClick: () => select(entry),
+      onClick: () => select(entry, false),
     };
     const handle = isOpen !== undefined && h("span", { className: "tree-fold", onClick: onFold });
     return h("div", item, handle, drawRow(row));

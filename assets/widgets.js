@@ -42,7 +42,7 @@ function copy(text) {
   document.execCommand("copy");
 }
 
-export function CopyButton({ text, what }) {
+export function CopyButton({ text, label }) {
   const [isCopied, setCopied] = useState(false);
   useEffect(() => {
     const timer = isCopied && setTimeout(() => setCopied(false), 1500);
@@ -53,8 +53,7 @@ export function CopyButton({ text, what }) {
     setCopied(true);
   };
   const props = { type: "button", className: "button small copy", "aria-live": "polite", onClick };
-  const label = isCopied ? "Copied" : "Copy";
-  return h("button", props, label, h("span", { className: "visually-hidden" }, ` ${what}`));
+  return h("button", props, isCopied ? "Copied" : label);
 }
 
 export function Clipped({ lines, children }) {
@@ -83,14 +82,36 @@ export function Clipped({ lines, children }) {
   );
 }
 
-/** Follows the URL when that changes, as on Back, and keeps its focus meanwhile. */
-export function SearchBox({ name, label, current }) {
+/** A value that the user changes at once and the URL confirms later, or changes itself on Back. */
+function useFollowing(current) {
   const [value, setValue] = useState(current);
   useEffect(() => setValue(current), [current]);
+  return [value, setValue];
+}
+
+export function SearchBox({ name, label, current }) {
+  const [value, setValue] = useFollowing(current);
   const onChange = ({ target }) => {
     setValue(target.value);
     if (current && !target.value) target.form.requestSubmit();
   };
   const labels = { "aria-label": label, placeholder: label };
   return h("input", { type: "search", className: "input", name, value, onChange, ...labels });
+}
+
+export function Checkbox({ label, isChecked, onToggle }) {
+  const [checked, setChecked] = useFollowing(isChecked);
+  const onChange = ({ target }) => {
+    setChecked(target.checked);
+    onToggle(target.checked);
+  };
+  return h("input", { type: "checkbox", "aria-label": label, checked, onChange });
+}
+
+export function Every({ seconds, onTick }) {
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || onTick(), seconds * 1000);
+    return () => clearInterval(timer);
+  }, [seconds]);
+  return null;
 }

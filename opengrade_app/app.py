@@ -27,6 +27,7 @@ app = rx.App(
     head_components=[
         rx.el.link(rel="icon", href="/favicon.svg", type="image/svg+xml"),
         rx.el.script(src="/session.js"),
+        rx.el.script(src="/zone.js"),
     ],
     backend_exception_handler=report_fault,
 )

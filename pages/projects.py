@@ -1,3 +1,5 @@
+import functools
+
 import reflex as rx
 
 from opengrade_app import limits
@@ -8,23 +10,42 @@ from pages.components.marks import icon
 from pages.components.tables import Column, row_link, table
 from pages.components.widgets import local_time
 from state.access import AccessState
-from state.projects import NEW_PROJECT, ProjectsState
-
-_COLUMNS = [
-    Column("Project", lambda row: row_link(row.name, row.href)),
-    Column("Slug", lambda row: rx.el.code(row.slug)),
-    Column("Created", lambda row: local_time(row.created_at), width="160px"),
-]
+from state.figures import UNKNOWN
+from state.projects import NEW_PROJECT, ProjectRow, ProjectsState
 
 
 @page("/", title="Projects", state=ProjectsState)
 def projects() -> rx.Component:
     return rx.fragment(
-        page_header("Projects", actions=[rx.cond(AccessState.can_write, _new_project())]),
-        rx.cond(
-            ProjectsState.rows, table(ProjectsState.rows, _COLUMNS, label="Projects"), _none_yet()
+        page_header(
+            "Projects",
+            lead=ProjectsState.sentence,
+            actions=[rx.cond(AccessState.can_write, _new_project())],
         ),
+        rx.cond(ProjectsState.rows, _list(), _none_yet()),
     )
+
+
+def _list() -> rx.Component:
+    def name(row: ProjectRow) -> rx.Component:
+        return rx.fragment(row_link(row.name, row.href), rx.el.small(row.slug))
+
+    def errors(row: ProjectRow) -> rx.Component:
+        return rx.el.a(row.error_rate, rx.el.small(row.errors), href=row.errors_href)
+
+    def last(moment: str) -> rx.Component:
+        return rx.el.span(rx.cond(moment, local_time(moment), UNKNOWN), class_name="soft")
+
+    numeric = functools.partial(Column, width="14%", is_numeric=True)
+    columns = [
+        Column("Project", name),
+        numeric("Traces, 24 h", lambda row: rx.el.a(row.traces, href=row.traces_href)),
+        numeric("Error rate, 24 h", errors),
+        numeric("Last trace", lambda row: last(row.last_trace_at), width="16%"),
+        numeric("Experiments", lambda row: rx.el.a(row.experiments, href=row.experiments_href)),
+        numeric("Last experiment", lambda row: last(row.last_experiment_at), width="16%"),
+    ]
+    return table(ProjectsState.rows, columns, label="Projects")
 
 
 def _new_project() -> rx.Component:

@@ -35,9 +35,9 @@ def duration(milliseconds: float | None) -> str:
     if milliseconds < 59_995:
         return f"{milliseconds / 1000:.2f} s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return (
-        f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
-    )
+    if minutes < 60:
+        return f"{minutes} min {seconds} s".removesuffix(" 0 s")
+    return f"{minutes // 60:,} h {minutes % 60} min".removesuffix(" 0 min")
 
 
 def dollars(amount: float | None) -> str:
@@ -48,8 +48,8 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.5f}".rstrip("0") if 0 < amount < 0.009995 else f"${amount:,.2f}"
 
 
-def size(characters: int) -> str:
-    return f"{characters / 1e6:.1f} MB" if characters >= 999_500 else f"{characters / 1e3:.0f} kB"
+def size(n_bytes: int) -> str:
+    return f"{n_bytes / 1e6:.1f} MB" if n_bytes >= 999_500 else f"{max(n_bytes / 1e3, 1):.0f} kB"
 
 
 def score(value: float | None, *, signed: bool = False) -> str:

@@ -44,11 +44,13 @@ class Failure:
 
 class FrameState(rx.State):
     projects: rx.Field[list[ProjectLink]] = rx.field(default_factory=list)
-    project: rx.Field[ProjectLink] = rx.field(ProjectLink())
+    project: rx.Field[ProjectLink] = rx.field(default_factory=ProjectLink)
     loaded_url: rx.Field[str] = rx.field("")
-    failure: rx.Field[Failure] = rx.field(Failure())
+    failure: rx.Field[Failure] = rx.field(default_factory=Failure)
     problems: rx.Field[dict[str, str]] = rx.field(default_factory=dict)
     open_dialog: rx.Field[str] = rx.field("")
+    # The browser sets this (assets/zone.js), so it may hold anything.
+    zone: str = rx.LocalStorage("UTC", name="zone")
 
     _project_id: uuid.UUID = uuid.UUID(int=0)
     _state_on_screen: str = ""

@@ -1,7 +1,27 @@
-"""Where each page is."""
+"""Where each page is. `home` is a project's own address."""
 
+import uuid
 from urllib.parse import quote
+
+from state.address import with_query
 
 
 def project(slug: str) -> str:
     return f"/projects/{quote(slug)}"
+
+
+def production(home: str, **query: object) -> str:
+    return with_query(f"{home}/production", query)
+
+
+def trace(home: str, trace_id: str) -> str:
+    return f"{home}/traces/{quote(trace_id, safe='')}"
+
+
+def experiments(home: str) -> str:
+    return f"{home}/experiments"
+
+
+def comparison(home: str, *, baseline: uuid.UUID, candidate: uuid.UUID, **query: object) -> str:
+    pair = {"baseline": baseline, "candidate": candidate}
+    return with_query(f"{experiments(home)}/compare", pair | query)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import reflex as rx
+from reflex_components_core.el.elements.inline import A
 
 from pages.components.account import refusal
 from pages.components.layout import empty_state, problem
@@ -21,9 +22,8 @@ def page(
     def register(body: Body) -> Body:
         def framed() -> rx.Component:
             return rx.el.div(
-                rx.el.a(
-                    "Skip to content", href="#content", reload_document=True, class_name="skip"
-                ),
+                # The router's own link would drop the query from the address.
+                A.create("Skip to content", href="#content", class_name="skip"),
                 sidebar(section or title),
                 rx.el.main(
                     WhenLoaded.create(

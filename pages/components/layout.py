@@ -82,7 +82,7 @@ def empty_state(
 
 def snippet(title: str, code: Words) -> rx.Component:
     return rx.el.figure(
-        rx.el.figcaption(title, copy_button(code, what=title)),
+        rx.el.figcaption(title, copy_button(code)),
         rx.el.pre(code, tab_index=0),
         class_name="snippet",
     )

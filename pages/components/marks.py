@@ -22,13 +22,13 @@ def stats(figures: Any) -> rx.Component:
     return rx.el.div(rx.foreach(figures, _stat), class_name="stats")
 
 
-def facts(rows: Any) -> rx.Component:
+def facts(rows: Any, *first: rx.Component) -> rx.Component:
     """Labelled values in one wrapping line."""
 
     def fact(row: Fact) -> rx.Component:
         return rx.el.div(rx.el.dt(row.label), rx.el.dd(row.value, title=row.value))
 
-    return rx.el.dl(rx.foreach(rows, fact), class_name="facts")
+    return rx.el.dl(*first, rx.foreach(rows, fact), class_name="facts")
 
 
 def progress(done: Any, total: Any, *, label: Words) -> rx.Component:

@@ -19,21 +19,31 @@ class Column:
     is_title_hidden: bool = False
 
 
-def table(rows: Any, columns: Sequence[Column], *, label: str) -> rx.Component:
-    """Columns without a width share what the others leave."""
+@dataclass(frozen=True)
+class ColumnGroup:
+    """Numeric columns that only the state knows, such as one for each metric."""
 
-    def heading(column: Column) -> rx.Component:
-        title = rx.el.span(
-            column.title, class_name="visually-hidden" if column.is_title_hidden else ""
-        )
-        return rx.el.th(title, scope="col", width=column.width, class_name=_alignment(column))
+    titles: Any
+    cells: Callable[[Any], Any]
+    draw: Callable[[Any], Any]
+    width: str
+
+
+def table(
+    rows: Any,
+    columns: Sequence[Column | ColumnGroup],
+    *,
+    label: str,
+    key: Callable[[Any], Any] | None = None,
+) -> rx.Component:
+    """Columns without a width share the rest. Give a `key` if rows can be ticked or unfolded."""
 
     def row(shown: Any) -> rx.Component:
-        return rx.el.tr(*(rx.el.td(c.draw(shown), class_name=_alignment(c)) for c in columns))
+        return rx.el.tr(*(_cells(column, shown) for column in columns), key=key and key(shown))
 
     return rx.el.div(
         rx.el.table(
-            rx.el.thead(rx.el.tr(*map(heading, columns))),
+            rx.el.thead(rx.el.tr(*map(_headings, columns))),
             rx.el.tbody(rx.foreach(rows, row)),
             aria_label=label,
         ),
@@ -67,6 +77,26 @@ def pager(paging: Any, *, back: str = "Previous", forward: str = "Next") -> rx.C
         aria_label="Pages",
         class_name="pager",
     )
+
+
+def _headings(column: Column | ColumnGroup) -> rx.Component:
+    if isinstance(column, ColumnGroup):
+        return rx.foreach(
+            column.titles,
+            lambda title: rx.el.th(
+                title, title=title, scope="col", width=column.width, class_name="numeric"
+            ),
+        )
+    title = rx.el.span(column.title, class_name="visually-hidden" if column.is_title_hidden else "")
+    return rx.el.th(title, scope="col", width=column.width, class_name=_alignment(column))
+
+
+def _cells(column: Column | ColumnGroup, row: Any) -> rx.Component:
+    if isinstance(column, ColumnGroup):
+        return rx.foreach(
+            column.cells(row), lambda cell: rx.el.td(column.draw(cell), class_name="numeric")
+        )
+    return rx.el.td(column.draw(row), class_name=_alignment(column))
 
 
 def _alignment(column: Column) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import reflex as rx
-from reflex.event import EventType, passthrough_event_spec
+from reflex.event import EventType, no_args_event_spec, passthrough_event_spec
 from reflex.vars.function import ArgsFunctionOperation
 
 Words = Any
@@ -30,7 +30,7 @@ class LocalTime(_Widget):
 class CopyButton(_Widget):
     tag = "CopyButton"
     text: rx.Var[str]
-    what: rx.Var[str]
+    label: rx.Var[str]
 
 
 class Clipped(_Widget):
@@ -43,6 +43,19 @@ class SearchBox(_Widget):
     name: rx.Var[str]
     label: rx.Var[str]
     current: rx.Var[str]
+
+
+class Checkbox(_Widget):
+    tag = "Checkbox"
+    label: rx.Var[str]
+    is_checked: rx.Var[bool]
+    on_toggle: rx.EventHandler[passthrough_event_spec(bool)]
+
+
+class Every(_Widget):
+    tag = "Every"
+    seconds: rx.Var[int]
+    on_tick: rx.EventHandler[no_args_event_spec]
 
 
 class JsonView(rx.Component):
@@ -58,7 +71,7 @@ class Tree(rx.Component):
     selected: rx.Var[str]
     label: rx.Var[str]
     draw_row: rx.Var[Any]
-    on_select: rx.EventHandler[passthrough_event_spec(str)]
+    on_select: rx.EventHandler[passthrough_event_spec(str, bool)]
 
 
 def local_time(
@@ -68,12 +81,22 @@ def local_time(
     return LocalTime.create(moment=moment, precision=precision)
 
 
-def copy_button(text: Words, *, what: str) -> rx.Component:
-    return CopyButton.create(text=text, what=what)
+def copy_button(text: Words, *, label: str = "Copy") -> rx.Component:
+    return CopyButton.create(text=text, label=label)
 
 
-def clipped(*children: rx.Component, lines: int = 12) -> rx.Component:
+def clipped(*children: rx.Component, lines: int | rx.Var[int]) -> rx.Component:
     return Clipped.create(*children, lines=lines)
+
+
+def checkbox(label: Words, is_checked: Any, on_toggle: Any) -> rx.Component:
+    """A bare box, as in a table's row. Only screen readers get its label."""
+    return Checkbox.create(label=label, is_checked=is_checked, on_toggle=on_toggle)
+
+
+def every(seconds: int, on_tick: Any) -> rx.Component:
+    """Sends an event over and over, while it is on the page and the tab is in sight."""
+    return Every.create(seconds=seconds, on_tick=on_tick.temporal)
 
 
 def tree(
@@ -83,9 +106,12 @@ def tree(
     *,
     label: str,
     selected: Words,
-    on_select: EventType[str],
+    on_select: EventType[str, bool],
 ) -> rx.Component:
-    """Rows with an `id` and a `depth`, in display order. Arrow keys move and fold."""
+    """Rows with an `id` and a `depth`, in display order. Arrow keys move and fold.
+
+    `on_select` gets the row's id, and whether a key chose it.
+    """
     drawn = draw(rx.Var("row").to(row_type))
     return Tree.create(
         rows=rows,

@@ -1,0 +1,1 @@
+"""Summaries that span features, for the pages that lead into them."""

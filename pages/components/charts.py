@@ -1,0 +1,64 @@
+"""Small charts, drawn with CSS."""
+
+from typing import Any
+
+import reflex as rx
+
+from pages.components.widgets import Words, local_time
+from state.charts import Bar, BarChart, Interval
+
+
+def bar_chart(
+    chart: BarChart | Any, *, title: str, whole: str, part: str, look: str
+) -> rx.Component:
+    """Bars over time, each a link to its stretch. `look` is `errors` or `range`."""
+
+    def bar(shown: Bar) -> rx.Component:
+        return rx.el.a(
+            rx.el.i(style={"--size": shown.height}, class_name="whole"),
+            rx.el.i(style={"--size": shown.part}, class_name="part"),
+            rx.el.span(
+                local_time(shown.start, chart.precision),
+                rx.el.strong(shown.caption),
+                class_name="tip",
+            ),
+            href=shown.href,
+            aria_label=shown.caption,
+            # A hundred bars would be a hundred stops; the time filter reaches the same traces.
+            tab_index=-1,
+        )
+
+    return rx.el.figure(
+        rx.el.figcaption(
+            rx.el.strong(title),
+            rx.el.span(rx.el.i(class_name="whole"), whole),
+            rx.el.span(rx.el.i(class_name="part"), part),
+        ),
+        rx.el.span(chart.top, class_name="chart-top"),
+        rx.el.div(rx.foreach(chart.bars, bar), class_name="bars"),
+        rx.el.div(
+            rx.foreach(chart.ticks, lambda tick: local_time(tick, chart.precision)),
+            class_name="axis",
+        ),
+        class_name=f"chart card {look}",
+    )
+
+
+def interval_plot(interval: Interval | Any, *, tone: Words, label: Words) -> rx.Component:
+    """A point with whiskers against zero. The point is hollow unless the tone is good or bad."""
+    return rx.el.div(
+        rx.el.i(class_name="whiskers"),
+        rx.el.i(class_name="point"),
+        style={"--low": interval.low, "--point": interval.point, "--high": interval.high},
+        role="img",
+        aria_label=label,
+        data_tone=tone,
+        class_name="interval",
+    )
+
+
+def axis(ticks: Any) -> rx.Component:
+    """Labels spread evenly from one end to the other."""
+    return rx.el.div(
+        rx.foreach(ticks, lambda tick: rx.el.span(tick)), class_name="axis", aria_hidden="true"
+    )

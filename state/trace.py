@@ -1,0 +1,106 @@
+"""One trace: its waterfall, and the span that the URL selects."""
+
+from dataclasses import dataclass, field
+
+import reflex as rx
+from reflex.event import EventSpec
+
+from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.traces.detail import get_outline, get_span
+from opengrade_app.traces.schemas import SpanOutline, TraceOutline
+from state import figures
+from state.address import Address, with_query
+from state.calls import call
+from state.frame import FrameState, PageState
+from state.parts import Fact, known_facts
+from state.span_detail import SpanDetail, span_detail, tokens
+from state.traffic import cost
+from state.waterfall import SpanRow, waterfall
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceHead:
+    id: str = ""
+    name: str = ""
+    sentence: str = ""
+    failure_href: str = ""
+    started: str = ""
+    facts: list[Fact] = field(default_factory=list)
+    axis: list[str] = field(default_factory=list)
+    gap: str = ""
+
+
+class TraceState(PageState, FrameState):
+    head: rx.Field[TraceHead] = rx.field(default_factory=TraceHead)
+    rows: rx.Field[list[SpanRow]] = rx.field(default_factory=list)
+    span: rx.Field[SpanDetail] = rx.field(default_factory=SpanDetail)
+
+    _drawn: str = ""
+
+    @rx.event
+    @requires(Scope.READ)
+    def select_span(self, span_id: str, by_key: bool) -> EventSpec:
+        href = Address.of(self.router).changed({"span": span_id, "whole": None})
+        # Walking the tree with the arrow keys would otherwise bury the Back button.
+        return rx.redirect(href, replace=by_key)
+
+    async def _show(self, address: Address) -> None:
+        trace = await call(get_outline, self._project_id, address.segments["trace_id"])
+        # Thousands of rows are sent once, not again for each span that is opened.
+        drawn = f"{address.path} {trace.updated_at}"
+        if drawn != self._drawn:
+            rows, axis = waterfall(trace)
+            self.head, self.rows, self._drawn = _head(address, trace, rows, axis), rows, drawn
+        spans = {span.span_id: span for span in trace.spans}
+        span = (
+            spans.get(address.get("span")) or spans.get(trace.input_span_id or "") or trace.spans[0]
+        )
+        content = await call(get_span, self._project_id, trace.trace_id, span.span_id)
+        self.span = span_detail(address, span, content)
+
+
+def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list[str]) -> TraceHead:
+    failure = _first_failure(trace.spans)
+    orphans = sum(row.lacks_parent for row in rows)
+    return TraceHead(
+        id=trace.trace_id,
+        name=trace.name or "Unnamed",
+        sentence=_sentence(trace, failure),
+        failure_href=with_query(address.path, {"span": failure.span_id}) if failure else "",
+        started=trace.start_time.isoformat(),
+        facts=known_facts(
+            {
+                "Tokens": tokens(trace),
+                "Cost": cost(trace, trace.n_unpriced),
+                "Environment": trace.environment,
+                "Version": trace.version,
+                "User": trace.user_id,
+                "Session": trace.session_id,
+                "Tags": ", ".join(trace.tags),
+            }
+        ),
+        axis=axis,
+        gap=f"The parent of {figures.counted(orphans, 'span')} has not arrived." if orphans else "",
+    )
+
+
+def _first_failure(spans: list[SpanOutline]) -> SpanOutline | None:
+    """Where an error began: it also fails each span that it passes on its way up."""
+    failed = [span for span in spans if span.status == "error"]
+    parents = {span.parent_span_id for span in failed}
+    origins = [span for span in failed if span.span_id not in parents] or failed
+    return min(origins, key=lambda span: span.start_time, default=None)
+
+
+def _sentence(trace: TraceOutline, failure: SpanOutline | None) -> str:
+    spans = figures.counted(trace.n_spans, "span")
+    took = (
+        f"{spans} so far"
+        if trace.duration_ms is None
+        else f"{spans} in {figures.duration(trace.duration_ms)}"
+    )
+    return (
+        f"{took}, with an error in “{failure.name[:100]}”."
+        if failure
+        else f"{took}, with no errors."
+    )
