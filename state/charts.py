@@ -37,7 +37,7 @@ class Interval:
 
 def round_up(value: float) -> float:
     """The end of an axis that has to hold `value`."""
-    if value <= 0:
+    if value < 1e-300:
         return 1
     unit = 10 ** math.floor(math.log10(value))
     return next((step * unit for step in _ROUND_STEPS if step * unit >= value), value)

@@ -55,8 +55,9 @@ def size(n_bytes: int) -> str:
 def score(value: float | None, *, signed: bool = False) -> str:
     if value is None:
         return UNKNOWN
-    decimals = 3 if abs(value) < 10 else 1
-    return f"{value:{'+' if signed and value else ''},.{decimals}f}".replace("-", "−")
+    # A cost in dollars can be far below a thousandth, and must not read as zero.
+    digits = ".2g" if 0 < abs(value) < 0.0005 else ",.3f" if abs(value) < 10 else ",.1f"
+    return f"{value + 0.0:{'+' if signed and value else ''}{digits}}".replace("-", "−")
 
 
 def p_value(value: float) -> str:
