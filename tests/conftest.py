@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from opengrade_app.db.engine import engine
 from opengrade_app.settings import settings
+from tests.offline import Lab
 from tests.support import SHARED, Server
 
 hypothesis_settings.register_profile(
@@ -35,6 +36,11 @@ def api(server):
 def project(api):
     name = f"test-{uuid.uuid4().hex[:12]}"
     return api.post("/projects", json={"name": name}).raise_for_status().json()
+
+
+@pytest.fixture
+def lab(api, project):
+    return Lab(api, project)
 
 
 @pytest.fixture

@@ -161,7 +161,7 @@ def _create_experiments() -> None:
             index=True,
         ),
         sa.Column("git", sa.JSON),
-        sa.Column("metrics", JSONB, nullable=False),
+        sa.Column("metrics", sa.JSON, nullable=False),
         sa.Column("outputs_revision", sa.Integer, nullable=False),
         sa.Index("ix_experiments_project", "project_id", "created_at"),
     )

@@ -1,12 +1,14 @@
 import uuid
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from opengrade_app import limits
 from opengrade_app.schemas import Input, Listing, Name, Note, StoredMetadata, View, Window
+from opengrade_app.traces.record import canonical_id
 
+TraceId = Annotated[Name, AfterValidator(canonical_id)]
 TaskType = Literal["generic", "rag_qa", "rag_chat", "classification", "agent_tools"]
 ExportFormat = Literal["csv", "jsonl"]
 
@@ -42,7 +44,7 @@ class ItemCreate(Input):
     context: Any = None
     metadata: dict[str, Any] | None = None
     key: Name | None = Field(default=None, description="Your own id, unique in the dataset")
-    source_trace_id: Name | None = None
+    source_trace_id: TraceId | None = None
 
     @field_validator("input")
     @classmethod
@@ -119,8 +121,14 @@ class ImportResult(DatasetWrite):
 
 class ImportPreview(View):
     columns: list[str]
+    rows: list[dict[str, Any]] = Field(description="The first rows, as the file has them")
     mapping: dict[str, str]
-    items: list[ItemCreate]
-    n_items: int
-    n_errors: int
-    errors: list[RowProblem]
+    mapping_problem: str | None = None
+    items: list[ItemCreate] = Field(default=[], description="The first items")
+    n_items: int = 0
+    errors: list[RowProblem] = Field(default=[])
+    n_errors: int = 0
+
+
+class ColumnMapping(Input):
+    mapping: dict[str, str]

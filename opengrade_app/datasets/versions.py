@@ -17,8 +17,10 @@ from opengrade_app.db.tables import fetch
 
 
 def freeze(session: Session, dataset_id: uuid.UUID) -> Dataset:
-    dataset = fetch(session, Dataset, dataset_id, lock=True)
-    dataset.immutable = True
+    dataset = fetch(session, Dataset, dataset_id)
+    if not dataset.immutable:
+        dataset = fetch(session, Dataset, dataset_id, lock=True)
+        dataset.immutable = True
     return dataset
 
 

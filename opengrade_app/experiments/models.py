@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Index, text
 from sqlmodel import Field
 
-from opengrade_app.db.tables import QueryableJson, Record, Table, VerbatimJson, now
+from opengrade_app.db.tables import Record, Table, VerbatimJson, now
 
 
 class Experiment(Record, table=True):
@@ -26,7 +26,7 @@ class Experiment(Record, table=True):
         default=None, foreign_key="experiments.id", ondelete="SET NULL", index=True
     )
     git: dict[str, Any] | None = Field(default=None, sa_type=VerbatimJson)
-    metrics: dict[str, float] = Field(default_factory=dict, sa_type=QueryableJson)
+    metrics: dict[str, float] = Field(default_factory=dict, sa_type=VerbatimJson)
     # Goes up when an output really changes. A dataset with runs cannot change, so this number is
     # the whole fingerprint of what a run reads.
     outputs_revision: int = 0

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from opengrade_app import limits
+from opengrade_app.datasets.schemas import RowProblem, TraceId
 from opengrade_app.schemas import Input, StoredMetadata, View
-from opengrade_app.scores.schemas import TraceId
+
+USAGE_FIGURES = ("latency_ms", "total_tokens", "cost_usd")
 
 Repeat = Annotated[int, Field(ge=0, lt=limits.REPEATS)]
 
@@ -31,7 +33,7 @@ class OutputUpsert(Input):
     @field_validator("context")
     @classmethod
     def _figures_are_numbers(cls, context: dict[str, Any] | None) -> dict[str, Any] | None:
-        for name in ("latency_ms", "total_tokens", "cost_usd"):
+        for name in USAGE_FIGURES:
             figure = context.get(name) if context else None
             if figure is not None and not (
                 type(figure) in (int, float) and 0 <= figure <= sys.float_info.max
@@ -61,3 +63,9 @@ class OutputView(View):
 class OutputsUpserted(View):
     upserted: int
     items: list[OutputView]
+
+
+class OutputsImported(View):
+    upserted: int
+    n_errors: int
+    errors: list[RowProblem] = Field(description="The first 1,000 bad rows")

@@ -18,7 +18,7 @@ from opengrade_app.experiments.schemas import (
     ExperimentView,
     GitRevision,
 )
-from opengrade_app.metrics_sets.models import MetricsSet
+from opengrade_app.metrics_sets.service import hold_metrics_set
 from opengrade_app.schemas import Listing
 
 
@@ -28,7 +28,7 @@ def create_experiment(
     app_config_id, params = _configuration(session, project_id, new)
     # Locked, so that neither can change in a way that only an unused one may.
     if new.metrics_set_id:
-        fetch(session, MetricsSet, new.metrics_set_id, project_id=project_id, lock=True)
+        hold_metrics_set(session, new.metrics_set_id, project_id=project_id)
     fetch(session, Dataset, new.dataset_id, project_id=project_id, lock=True)
     if new.baseline_experiment_id:
         fetch(session, Experiment, new.baseline_experiment_id, project_id=project_id)

@@ -1,21 +1,15 @@
-import re
 import uuid
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from opengrade_app import jsontext, limits
+from opengrade_app.datasets.schemas import TraceId
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.schemas import Input, Moment, Name, Note, StoredMetadata, View
 
-
-def _lower_if_hex(text: str) -> str:
-    return text.lower() if re.fullmatch("[0-9a-fA-F]+", text) else text
-
-
-TraceId = Annotated[Name, AfterValidator(_lower_if_hex)]
 # Bounded, so that no sum or square of scores can overflow.
 ScoreValue = Annotated[float, Field(ge=-limits.SCORE_MAGNITUDE, le=limits.SCORE_MAGNITUDE)]
 

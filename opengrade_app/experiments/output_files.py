@@ -1,0 +1,102 @@
+"""Outputs from a spreadsheet. A row finds its item by its key, or else by its input."""
+
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from opengrade_app import jsontext
+from opengrade_app.datasets.files.items import rows_to_items
+from opengrade_app.datasets.files.reading import read_table
+from opengrade_app.datasets.importing import first_problems
+from opengrade_app.datasets.models import DatasetItem
+from opengrade_app.db.tables import fetch
+from opengrade_app.errors import Invalid, Unprocessable
+from opengrade_app.experiments.models import Experiment
+from opengrade_app.experiments.output_schemas import USAGE_FIGURES, OutputsImported, OutputUpsert
+from opengrade_app.experiments.outputs import upsert_outputs
+from opengrade_app.schemas import parse
+
+# ("key", its text) or ("input", its text).
+Handle = tuple[str, str]
+
+
+def import_outputs(
+    session: Session,
+    experiment_id: uuid.UUID | str,
+    filename: str,
+    content: bytes,
+    *,
+    mapping: Mapping[str, str] | None = None,
+    project_id: uuid.UUID | None = None,
+) -> OutputsImported:
+    """Store every row's output or, if any row is bad, none: a missing output would score as a fail.
+
+    Further rows for the same item are its repeats.
+    """
+    experiment = fetch(session, Experiment, experiment_id, project_id=project_id)
+    read = rows_to_items(read_table(filename, content), mapping)
+    if "actual_output" not in read.mapping.values():
+        raise Invalid("No column holds the output. Name one 'actual_output', or map one to it.")
+    items = _items_by_handle(session, experiment.dataset_id)
+    problems = {error.row: error.message for error in read.errors}
+    outputs, repeats = [], Counter[uuid.UUID]()
+    turns = Counter[Handle]()
+    for row, fields in read.items.items():
+        handle = _handle(fields.get("key"), fields["input"])
+        try:
+            if handle not in items:
+                raise Invalid(f"No item of the experiment's dataset has this {handle[0]}.")
+            # Items with equal inputs take their rows in turn.
+            item_id = items[handle][turns[handle] % len(items[handle])]
+            outputs.append(_output(item_id, repeats[item_id], fields))
+        except (Invalid, Unprocessable) as error:
+            problems[row] = str(error)
+            continue
+        turns[handle] += 1
+        repeats[item_id] += 1
+    upserted = 0 if problems else upsert_outputs(session, experiment.id, outputs).upserted
+    return OutputsImported(
+        upserted=upserted, n_errors=len(problems), errors=first_problems(problems)
+    )
+
+
+def _items_by_handle(session: Session, dataset_id: uuid.UUID) -> dict[Handle, list[uuid.UUID]]:
+    query = select(DatasetItem.id, DatasetItem.key, DatasetItem.input)
+    query = query.where(DatasetItem.dataset_id == dataset_id).order_by(col(DatasetItem.position))
+    items = defaultdict(list)
+    for item_id, key, given in session.exec(query):
+        for handle in {_handle(key, given), _handle(None, given)}:
+            items[handle].append(item_id)
+    return dict(items)
+
+
+def _handle(key: Any, given: Any) -> Handle:
+    if key is None:
+        return "input", jsontext.as_text(given).strip()
+    return "key", jsontext.as_text(key)
+
+
+def _output(item_id: uuid.UUID, repeat: int, fields: Mapping[str, Any]) -> OutputUpsert:
+    others = fields.get("metadata", {})
+    context = fields.get("context")
+    if not isinstance(context, dict):
+        context = {} if context is None else {"documents": context}
+    figures = {name: _figure(name, others[name]) for name in USAGE_FIGURES if name in others}
+    values = {
+        "dataset_item_id": item_id,
+        "repeat": repeat,
+        "actual_output": fields.get("actual_output"),
+        "context": context | figures or None,
+        "error": jsontext.as_text(others.get("error")) or None,
+    }
+    return parse(OutputUpsert, values)
+
+
+def _figure(name: str, cell: Any) -> float:
+    try:
+        return float(jsontext.as_text(cell))
+    except ValueError:
+        raise Invalid(f"'{name}' must be a plain number, such as 1250 or 0.004.") from None
