@@ -5,6 +5,12 @@ from typing import Any
 from sqlalchemy import Index, text
 from sqlmodel import Field
 
+# A row can be saved only once the tables that its keys name are known, also in the worker.
+import opengrade_app.app_configs.models
+import opengrade_app.datasets.models
+import opengrade_app.evaluators.models
+import opengrade_app.metrics_sets.models
+import opengrade_app.projects.models  # noqa: F401
 from opengrade_app.db.tables import Record, Table, VerbatimJson, now
 
 

@@ -10,10 +10,12 @@ import time
 import uuid
 from collections.abc import Sequence
 
+from procrastinate import SyncPsycopgConnector
+from procrastinate.manager import JobManager
 from sqlmodel import Session, col, select
 
 from opengrade_app.datasets.models import DatasetItem
-from opengrade_app.db.engine import transaction
+from opengrade_app.db.engine import driver_connection, transaction
 from opengrade_app.db.tables import now
 from opengrade_app.errors import Busy
 from opengrade_app.evaluators.kinds import build_grader
@@ -24,7 +26,7 @@ from opengrade_app.experiments.recording import settle, write_scores
 from opengrade_app.experiments.run_schemas import UNDER_WAY, RunStatus
 from opengrade_app.experiments.schemas import ExperimentStatus
 from opengrade_app.experiments.totals import finish_run
-from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, enqueue, queue
+from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, queue
 from opengrade_app.scores.schemas import Source
 
 log = logging.getLogger(__name__)
@@ -36,9 +38,10 @@ SMALLEST_BATCH, FIRST_BATCH, LARGEST_BATCH = 8, 64, 4000
 
 
 def queue_scoring(session: Session, runs: Sequence[EvaluationRun], size: int = FIRST_BATCH) -> None:
-    enqueue(
-        session,
-        score_batch,
+    job = score_batch.configure(connection=driver_connection(session))
+    # In the worker the queue's own connector is asynchronous, and cannot join our transaction.
+    job.job_manager = JobManager(SyncPsycopgConnector())
+    job.defer(
         experiment_id=str(runs[0].experiment_id),
         run_ids=[str(run.id) for run in runs],
         after=runs[0].done_through,
