@@ -1,8 +1,9 @@
 """OTLP over HTTP. Every answer, errors too, is in the encoding of the request."""
 
-import sys
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from google.protobuf import json_format
 from google.protobuf.message import Message
 from google.rpc import code_pb2
@@ -11,19 +12,20 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from starlette.requests import ClientDisconnect
 
 from api.errors import error_headers
-from api.routing import make_router
+from api.routing import Route, make_router
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.errors import Invalid, OpenGradeError
 from opengrade_app.ingest.intake import Unsupported
 from opengrade_app.ingest.service import export_traces
 
-router = make_router("OTLP", prefix="")
-
 _JSON = "application/json"
 _PROTOBUF = "application/x-protobuf"
 _RPC_CODES = {
+    401: code_pb2.UNAUTHENTICATED,
+    403: code_pb2.PERMISSION_DENIED,
     404: code_pb2.NOT_FOUND,
     413: code_pb2.RESOURCE_EXHAUSTED,
+    429: code_pb2.RESOURCE_EXHAUSTED,
     500: code_pb2.INTERNAL,
     503: code_pb2.UNAVAILABLE,
 }
@@ -43,6 +45,31 @@ _REFERENCE = {
 }
 
 
+class _OtlpRoute(Route):
+    """Refusals that come before the handler, such as for a wrong key, follow OTLP too."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_as_otlp(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except OpenGradeError as error:
+                return _refusal(request, error)
+            except HTTPException as error:
+                if isinstance(error.__cause__, OpenGradeError):
+                    return _refusal(request, error.__cause__)
+                raise
+            except ClientDisconnect:
+                return _refusal(request, Invalid("The body was cut short."))
+
+        return handle_as_otlp
+
+
+router = make_router("OTLP", prefix="")
+router.route_class = _OtlpRoute
+
+
 @router.post(
     "/v1/traces",
     openapi_extra=_REFERENCE,
@@ -50,21 +77,14 @@ _REFERENCE = {
         200: {"description": "An ExportTraceServiceResponse", "content": _CONTENT},
         "default": {"description": "A google.rpc.Status", "content": _CONTENT},
     },
-    # Ingest applies the limit itself, to the decompressed size, and refuses as OTLP asks.
-    max_body_size=sys.maxsize,
 )
 @requires(Scope.INGEST)
 async def receive_traces(request: Request) -> Response:
     """Store OpenTelemetry spans, sent as protobuf or JSON. A 200 means that they are committed."""
     media_type = _media_type(request)
-    try:
-        if media_type is None:
-            raise Unsupported(f"Set Content-Type to {_PROTOBUF} or {_JSON}.")
-        stored = await export_traces(request.stream(), request.headers, is_json=media_type == _JSON)
-    except ClientDisconnect:
-        return refusal(request, Invalid("The body was cut short."))
-    except OpenGradeError as error:
-        return refusal(request, error)
+    if media_type is None:
+        raise Unsupported(f"Set Content-Type to {_PROTOBUF} or {_JSON}.")
+    stored = await export_traces(request.stream(), request.headers, is_json=media_type == _JSON)
     answer = ExportTraceServiceResponse()
     if stored.n_rejected:
         answer.partial_success.rejected_spans = stored.n_rejected
@@ -72,7 +92,7 @@ async def receive_traces(request: Request) -> Response:
     return _respond(answer, media_type)
 
 
-def refusal(request: Request, error: OpenGradeError) -> Response:
+def _refusal(request: Request, error: OpenGradeError) -> Response:
     code = _RPC_CODES.get(error.status, code_pb2.INVALID_ARGUMENT)
     response = _respond(Status(code=code, message=str(error)), _media_type(request) or _JSON)
     response.status_code = error.status

@@ -56,8 +56,7 @@ class Pool:
                 process = await _start()
             async with asyncio.timeout(_STUCK_SECONDS):
                 outcomes = await _exchange(process, [export for export, _ in group])
-        # uvloop reports a write to a closed pipe as a RuntimeError.
-        except (OSError, EOFError, RuntimeError) as error:
+        except Exception as error:
             _log.warning(
                 "An ingest process was lost (%s); another will start.", type(error).__name__
             )

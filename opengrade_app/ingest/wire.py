@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from opengrade_app import limits
+from opengrade_app import jsontext, limits
 from opengrade_app.errors import TooLarge
 from opengrade_app.traces.payload import Attributes
 
@@ -52,3 +52,15 @@ def check_span_count(count: int) -> None:
             f"A request can hold {limits.SPANS_PER_REQUEST:,} spans, and this one has {count:,}. "
             "Send smaller batches."
         )
+
+
+def check_repeated_bytes(scopes: list[RawScope]) -> None:
+    """A resource is sent once and stored with each span, so a small request can be huge."""
+    repeated = 0
+    for *shared, spans in scopes:
+        repeated += len(spans) and len(spans) * len(jsontext.dumps(shared))
+        if repeated > limits.REPEATED_RESOURCE_BYTES:
+            raise TooLarge(
+                "The resource's attributes, counted once for each span, come to over "
+                f"{limits.REPEATED_RESOURCE_BYTES // limits.MIB} MiB. Shorten them or the batch."
+            )

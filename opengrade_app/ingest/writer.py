@@ -16,6 +16,7 @@ from opengrade_app.ingest.mapping import to_records
 from opengrade_app.ingest.messages import Export, Outcome, ProjectName, Stored, UnknownProjects
 from opengrade_app.ingest.statements import Connection, hold_projects
 from opengrade_app.ingest.store import write_spans
+from opengrade_app.ingest.wire import check_repeated_bytes
 from opengrade_app.traces.record import SpanRecord
 
 _log = logging.getLogger(__name__)
@@ -104,7 +105,9 @@ def _decode(export: Export) -> _Request | OpenGradeError:
 
 def _sort_into_projects(export: Export) -> _Request:
     request = _Request({export.project: []} if export.project else {}, [])
-    for scope in (otlp_json if export.is_json else otlp_protobuf).decode(export.body):
+    scopes = (otlp_json if export.is_json else otlp_protobuf).decode(export.body)
+    check_repeated_bytes(scopes)
+    for scope in scopes:
         records, reasons = to_records(scope)
         request.rejections += reasons
         if records:
@@ -141,7 +144,7 @@ def _connect() -> Connection:
     connection.autocommit = True
     # An exporter waits ten seconds in all. A plan cached while a table was small must not scan it.
     connection.execute("SET lock_timeout = '5s'; SET enable_seqscan = off")
-    set_json_dumps(pydantic_core.to_json, connection)
+    set_json_dumps(jsontext.dumps, connection)
     set_json_loads(pydantic_core.from_json, connection)
     return connection
 

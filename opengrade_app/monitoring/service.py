@@ -12,6 +12,7 @@ from sqlmodel import Session
 
 from opengrade_app import limits
 from opengrade_app.db.tables import now
+from opengrade_app.errors import Invalid
 from opengrade_app.monitoring.buckets import bucket_edges, bucket_size
 from opengrade_app.monitoring.schemas import (
     Monitoring,
@@ -26,7 +27,7 @@ from opengrade_app.traces.conditions import Condition, column_conditions
 from opengrade_app.traces.facets import most_frequent
 from opengrade_app.traces.models import TRACES
 from opengrade_app.traces.rollup import COST_DIGITS
-from opengrade_app.traces.schemas import Period, TraceFilter
+from opengrade_app.traces.schemas import Period
 
 _DEFAULT_LENGTH = timedelta(hours=24)
 _TOP_VERSIONS = 10
@@ -87,25 +88,21 @@ def get_versions(session: Session, project_id: uuid.UUID, window: Window) -> Ver
 
 
 def get_facets(session: Session, project_id: uuid.UUID, period: Period) -> MonitoringFacets:
-    window = Window(since=period.since, until=period.until)
-    conditions = _select(session, project_id, window).conditions
+    conditions = _select(session, project_id, period).conditions
     return MonitoringFacets(
         environments=most_frequent(session, TRACES.c.environment, conditions, limits.PAGE_ROWS),
         versions=most_frequent(session, TRACES.c.version, conditions, limits.PAGE_ROWS),
     )
 
 
-def _select(session: Session, project_id: uuid.UUID, window: Window) -> _Selection:
+def _select(session: Session, project_id: uuid.UUID, window: Period) -> _Selection:
     until = window.until or now()
     since = window.since or until - _DEFAULT_LENGTH
-    wanted = TraceFilter(
-        since=since,
-        until=until,
-        environment=window.environment,
-        version=window.version,
-        production_only=True,
-    )
-    return _Selection(since, until, column_conditions(session, project_id, wanted))
+    if since >= until:
+        raise Invalid("`since` must be in the past, unless `until` is given too.")
+    bounded = window.model_copy(update={"since": since, "until": until})
+    conditions = column_conditions(session, project_id, bounded, production_only=True)
+    return _Selection(since, until, conditions)
 
 
 def _health(row: Row[Any] | None) -> dict[str, Any]:

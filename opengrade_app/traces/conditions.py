@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, text
 from sqlmodel import Session
 
 from opengrade_app.traces.models import TRACES
-from opengrade_app.traces.schemas import TraceFilter
+from opengrade_app.traces.schemas import Period
 
 Condition = ColumnElement[bool]
 
@@ -16,21 +16,21 @@ _EQUAL = ("environment", "version", "user_id", "session_id", "name", "status", "
 
 
 def column_conditions(
-    session: Session, project_id: uuid.UUID, wanted: TraceFilter
+    session: Session, project_id: uuid.UUID, wanted: Period, *, production_only: bool = False
 ) -> list[Condition]:
-    """The part of a filter that is about single columns: all but tags, metadata and search."""
+    """The period, and each field of `wanted` that a column must equal."""
     # The right index depends on the values. After ten runs of a statement PostgreSQL would settle
     # on one plan for them all, which can be twenty times slower.
     session.execute(text("SET LOCAL plan_cache_mode = force_custom_plan"))
     conditions = [TRACES.c.project_id == project_id]
     for field in _EQUAL:
-        if value := getattr(wanted, field):
+        if value := getattr(wanted, field, None):
             conditions.append(TRACES.c[field] == value)
     if wanted.since:
         conditions.append(TRACES.c.start_time >= wanted.since)
     if wanted.until:
         conditions.append(TRACES.c.start_time < wanted.until)
-    if wanted.production_only:
+    if production_only:
         conditions.append(TRACES.c.experiment_id.is_(None))
     return conditions
 

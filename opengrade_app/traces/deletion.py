@@ -1,32 +1,33 @@
 """Deletes traces with their spans, a batch to a transaction so that ingest never waits long."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from sqlalchemy import any_, delete, literal, select
-from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.types import String
+from sqlalchemy import select, text
 from sqlmodel import Session
 
 from opengrade_app.traces.conditions import through_indexes
-from opengrade_app.traces.models import SPANS, TRACE_TEXTS, TRACES
+from opengrade_app.traces.models import TRACES
+
+# One index look-up for each id, in their order. With `= ANY` the planner can read the project.
+_EACH_TRACE = """
+    FROM unnest(CAST(:trace_ids AS text[])) AS wanted (id), LATERAL (
+        SELECT ctid, trace_id FROM {table}
+        WHERE project_id = :project_id AND trace_id = wanted.id OFFSET 0 {lock}
+    ) AS found
+"""
 
 
-def delete_traces(session: Session, project_id: uuid.UUID, trace_ids: Sequence[str]) -> int:
+def delete_traces(session: Session, project_id: uuid.UUID, trace_ids: Iterable[str]) -> int:
     """Return how many of these traces there were."""
-    named = select(TRACES.c.trace_id).where(
-        TRACES.c.project_id == project_id,
-        TRACES.c.trace_id == any_(literal(list(trace_ids), ARRAY(String))),
-    )
     # Locked in the order that ingest locks them, so neither can wait for the other in a circle.
-    locked = list(session.scalars(named.order_by(TRACES.c.trace_id).with_for_update()))
-    for table in (SPANS, TRACE_TEXTS, TRACES):
-        session.execute(
-            delete(table).where(
-                table.c.project_id == project_id,
-                table.c.trace_id == any_(literal(locked, ARRAY(String))),
-            )
-        )
+    lock = text("SELECT trace_id" + _EACH_TRACE.format(table="traces", lock="FOR UPDATE"))
+    wanted = {"project_id": project_id, "trace_ids": sorted(set(trace_ids))}
+    locked = session.scalars(lock, wanted).all()
+    for table in ("spans", "trace_texts", "traces"):
+        rows = "SELECT found.ctid" + _EACH_TRACE.format(table=table, lock="")
+        delete = text(f"DELETE FROM {table} WHERE ctid = ANY(ARRAY({rows}))")
+        session.execute(delete, {"project_id": project_id, "trace_ids": locked})
     return len(locked)
 
 
@@ -38,4 +39,4 @@ def delete_project_traces(session: Session, project_id: uuid.UUID, *, batch: int
     oldest = select(TRACES.c.trace_id).filter_by(project_id=project_id)
     with through_indexes(session):
         trace_ids = session.scalars(oldest.order_by(TRACES.c.start_time).limit(batch)).all()
-    return delete_traces(session, project_id, trace_ids)
+        return delete_traces(session, project_id, trace_ids)

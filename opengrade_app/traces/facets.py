@@ -8,13 +8,11 @@ from sqlmodel import Session
 
 from opengrade_app.traces.conditions import Condition, column_conditions
 from opengrade_app.traces.models import TRACES
-from opengrade_app.traces.schemas import Facet, FacetListing, TraceFacets, TraceFilter
+from opengrade_app.traces.schemas import Facet, FacetListing, TraceFacets
 
 
 def trace_facets(session: Session, project_id: uuid.UUID, listing: FacetListing) -> TraceFacets:
-    conditions = column_conditions(
-        session, project_id, TraceFilter(since=listing.since, until=listing.until)
-    )
+    conditions = column_conditions(session, project_id, listing)
 
     def top(value: ColumnElement[Any]) -> list[Facet]:
         return most_frequent(session, value, conditions, listing.limit)

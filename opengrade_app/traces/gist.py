@@ -37,7 +37,8 @@ def output_of(attributes: Attributes) -> Gist:
 def _gist(sent: Any, messages: list[dict[str, Any]], keys: tuple[str, ...]) -> Gist:
     said = messages and (messages[-1]["content"] or messages[-1].get("tool_calls"))
     value = (said or None) if sent is None else sent
-    brief = jsontext.as_text(said or _heart(value, keys))
+    is_json = isinstance(value, str) and value.startswith(("{", "[", '"'))
+    brief = jsontext.as_text(said or _heart(decoded(value) if is_json else value, keys))
     # The last message comes first, so that it is searchable however long the history before it.
     text = brief if brief is value else f"{brief} {jsontext.as_text(value)}"
     opening = _without_files(brief).lstrip()[: 4 * PREVIEW_CHARACTERS]
@@ -49,16 +50,10 @@ def _gist(sent: Any, messages: list[dict[str, Any]], keys: tuple[str, ...]) -> G
 
 def _heart(value: Any, keys: tuple[str, ...]) -> Any:
     """The part of a JSON value that a person would read first."""
-    if isinstance(value, str) and value.startswith(("{", "[", '"')):
-        value = decoded(value)
-    while isinstance(value, dict):
-        key = next((key for key in keys if value.get(key)), None)
-        if key is None:
-            break
-        value = value[key]
-        if key == "messages" and isinstance(value, list):
-            value = value[-1]
-    return value
+    if isinstance(value, dict):
+        return next((_heart(value[key], keys) for key in keys if value.get(key)), value)
+    last = value[-1] if value and isinstance(value, list) else None
+    return _heart(last, keys) if isinstance(last, dict) and "content" in last else value
 
 
 def _without_files(text: str) -> str:

@@ -52,7 +52,9 @@ def list_traces(session: Session, project_id: uuid.UUID, listing: TraceListing) 
 def _find(
     session: Session, project_id: uuid.UUID, listing: TraceListing, count: int
 ) -> Sequence[Row[Any]]:
-    conditions = column_conditions(session, project_id, listing)
+    conditions = column_conditions(
+        session, project_id, listing, production_only=listing.production_only
+    )
     if listing.cursor:
         conditions.append(tuple_(*_order(TRACES)) < _position(listing.cursor))
     labels = [terms.tag_label(project_id, tag) for tag in listing.tag if tag]

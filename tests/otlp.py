@@ -1,0 +1,118 @@
+"""Builds OTLP requests for tests."""
+
+import base64
+import json
+import uuid
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from google.protobuf import json_format
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+START = datetime(2026, 3, 2, 12, tzinfo=UTC)
+DAY = {"since": "2026-03-02T00:00:00Z", "until": "2026-03-03T00:00:00Z"}
+JSON = {"content-type": "application/json"}
+PROTOBUF = {"content-type": "application/x-protobuf"}
+
+
+def new_trace_id():
+    return uuid.uuid4().hex
+
+
+def span_id(number):
+    return f"{number:016x}"
+
+
+def any_value(value):
+    match value:
+        case bool():
+            return {"boolValue": value}
+        case int():
+            return {"intValue": str(value)}
+        case float():
+            return {"doubleValue": value}
+        case str():
+            return {"stringValue": value}
+        case list():
+            return {"arrayValue": {"values": [any_value(member) for member in value]}}
+        case dict():
+            return {"kvlistValue": {"values": pairs(value)}}
+    return {}
+
+
+def pairs(attributes):
+    return [{"key": key, "value": any_value(value)} for key, value in attributes.items()]
+
+
+def nanoseconds(moment):
+    return str((moment - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1) * 1000)
+
+
+def span(trace_id, number=1, attributes=None, *, parent=None, start=START, ms=100, **fields):
+    """A span in OTLP's JSON. Its id and its parent's are small numbers."""
+    return {
+        "traceId": trace_id,
+        "spanId": span_id(number),
+        "parentSpanId": "" if parent is None else span_id(parent),
+        "name": f"step {number}",
+        "startTimeUnixNano": nanoseconds(start),
+        "endTimeUnixNano": nanoseconds(start + timedelta(milliseconds=ms)),
+        "attributes": pairs(attributes or {}),
+        **fields,
+    }
+
+
+def export(spans, resource=None):
+    source = {"resource": {"attributes": pairs(resource or {})}, "scopeSpans": [{"spans": spans}]}
+    return {"resourceSpans": [source]}
+
+
+def with_base64_ids(value):
+    """The same request in protobuf's own JSON form."""
+    if isinstance(value, list):
+        return [with_base64_ids(member) for member in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: base64.b64encode(bytes.fromhex(member)).decode()
+        if key in ("traceId", "spanId", "parentSpanId")
+        else with_base64_ids(member)
+        for key, member in value.items()
+    }
+
+
+def as_protobuf(request):
+    message = json_format.ParseDict(with_base64_ids(request), ExportTraceServiceRequest())
+    return message.SerializeToString()
+
+
+class Tracing:
+    """Sends spans to a project of its own, and reads them back."""
+
+    def __init__(self, server):
+        self.client = httpx.Client(base_url=server.url, timeout=120, trust_env=False)
+        self.new_project()
+
+    def new_project(self):
+        self.slug = f"test-{uuid.uuid4().hex[:12]}"
+
+    def post(self, body, headers=JSON):
+        content = json.dumps(body) if isinstance(body, dict) else body
+        headers = {"x-project-slug": self.slug, **headers}
+        return self.client.post("/v1/traces", content=content, headers=headers)
+
+    def send(self, *spans, resource=None):
+        answer = self.post(export(list(spans), resource))
+        assert (answer.status_code, answer.json()) == (200, {})
+
+    def request(self, path, **parameters):
+        return self.client.get(f"/api/v1/projects/{self.slug}{path}", params=parameters)
+
+    def get(self, path, **parameters):
+        return self.request(path, **parameters).raise_for_status().json()
+
+    def trace(self, trace_id):
+        return self.get(f"/traces/{trace_id}")
+
+    def found(self, **filters):
+        return [trace["trace_id"] for trace in self.get("/traces", **filters)["items"]]
