@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from opengrade_app import limits
+from opengrade_app.datasets.schemas import ExportFormat
 from opengrade_app.evaluators.verdict import Direction, Label
 from opengrade_app.schemas import Input, View
 from opengrade_app.stats.paired import Method
@@ -27,6 +28,10 @@ class CompareOptions(Input):
     candidate_run_ids: list[uuid.UUID] | None = None
     baseline_run_ids: list[uuid.UUID] | None = None
     group_by: str | None = Field(default=None, description="A key of the items' metadata")
+
+
+class ComparisonExport(CompareOptions):
+    format: ExportFormat = "csv"
 
 
 class Difference(View):
@@ -157,6 +162,10 @@ class ItemFilter(Input):
 class ItemQuery(ItemFilter):
     limit: int = Field(default=limits.PAGE_ROWS, ge=1, le=limits.PAGE_ROWS)
     offset: int = Field(default=0, ge=0, le=2**31)
+
+
+class ItemExport(ItemFilter):
+    format: ExportFormat = "csv"
 
 
 class ItemSide(View):
