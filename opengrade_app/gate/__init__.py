@@ -1,0 +1,1 @@
+"""Release gates: a policy of rules, each checked against an experiment."""
