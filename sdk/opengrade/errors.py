@@ -1,0 +1,21 @@
+"""What the client raises. Each message says what to change."""
+
+
+class OpenGradeError(Exception):
+    """A command prints the message and exits with `exit_code`."""
+
+    exit_code = 3
+
+
+class BadConfiguration(OpenGradeError):
+    """The same call will fail again until a file, flag, variable or argument is changed."""
+
+    exit_code = 2
+
+
+class NotFound(BadConfiguration):
+    pass
+
+
+class CouldNotRun(OpenGradeError):
+    """The server is out of reach or failing, or a report cannot be written."""

@@ -1,0 +1,1 @@
+from tests.comparison.conftest import new_lab  # noqa: F401
