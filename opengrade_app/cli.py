@@ -30,6 +30,8 @@ Port = Annotated[
     typer.Option(min=0, max=65535, help="Port; 0 takes any free one.", show_default="8000"),
 ]
 DataDir = Annotated[Path | None, typer.Option(help="Where the private database is kept.")]
+Ui = Annotated[bool, typer.Option(help="Without it, serve only REST and OTLP.")]
+NoAuth = Annotated[bool, typer.Option("--no-auth", help="Let other machines in without a key.")]
 
 
 @contextmanager
@@ -48,21 +50,45 @@ def serve(
     host: Host = None,
     port: Port = None,
     data_dir: DataDir = None,
-    ui: Annotated[bool, typer.Option(help="Without it, serve only REST and OTLP.")] = True,
-    no_auth: Annotated[
-        bool, typer.Option("--no-auth", help="Let other machines in without a key.")
-    ] = False,
+    ui: Ui = True,
+    no_auth: NoAuth = False,
 ) -> None:
     """Run the UI, the REST API and the OTLP endpoint on one port."""
+    _serve(host, port, data_dir, ui=ui, no_auth=no_auth, with_demo=False)
+
+
+@app.command()
+def demo(
+    host: Host = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+    ui: Ui = True,
+    no_auth: NoAuth = False,
+) -> None:
+    """Serve, and fill the project `demo` by running a small help desk. It needs no key."""
+    _serve(host, port, data_dir, ui=ui, no_auth=no_auth, with_demo=True)
+
+
+def _serve(
+    host: str | None,
+    port: int | None,
+    data_dir: Path | None,
+    *,
+    ui: bool,
+    no_auth: bool,
+    with_demo: bool,
+) -> None:
     from opengrade_app.server import serve as server
+    from opengrade_app.server.supervisor import start_module
+
+    def on_ready(url: str) -> None:
+        typer.echo(f"OpenGrade is ready at {url}")
+        if with_demo:
+            start_module("opengrade_app.demo", url).wait()
 
     with _one_line_errors():
         configure(OPENGRADE_HOST=host, OPENGRADE_PORT=port, OPENGRADE_DATA_DIR=data_dir)
-        server.serve(
-            with_ui=ui,
-            no_auth=no_auth,
-            on_ready=lambda url: typer.echo(f"OpenGrade is ready at {url}"),
-        )
+        server.serve(with_ui=ui, no_auth=no_auth, on_ready=on_ready)
 
 
 @app.command()

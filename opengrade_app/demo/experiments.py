@@ -1,0 +1,87 @@
+"""The old and the new release on one dataset, scored by the server."""
+
+import dataclasses
+from datetime import datetime
+from typing import Any
+
+from opengrade.errors import NotFound
+from opengrade_app.demo.helpdesk.assistant import NEW, OLD, READER, Assistant, CannotAnswer, Release
+from opengrade_app.demo.helpdesk.content import QUESTIONS_FILE
+from opengrade_app.demo.recorder import Recorder
+from opengrade_app.demo.target import Target
+
+EVALUATORS = {
+    "correct_answer": {"kind": "contains"},
+    "hit_at_k": {"kind": "hit_at_k", "k": 3},
+    "mrr": {"kind": "mrr"},
+    "token_budget": {"kind": "token_usage", "max_tokens": 180},
+}
+
+
+def run(target: Target) -> dict[str, str]:
+    dataset_id = _dataset(target)
+    baseline = _experiment(target, "Word match", OLD, dataset_id=dataset_id)
+    candidate = _experiment(
+        target, "BM25 with stemming", NEW, dataset_id=dataset_id, baseline_experiment_id=baseline
+    )
+    try:
+        target.request("GET", "experiment-aliases", "main")
+    except NotFound:
+        target.request("PUT", "experiment-aliases", "main", json={"experiment_id": baseline})
+    comparison = f"/experiments/compare?baseline={baseline}&candidate={candidate}"
+    return {"Is the new release better?": target.page(comparison)}
+
+
+def _dataset(target: Target) -> str:
+    description = "Questions to the help desk, each with its answer and the article that has it."
+    dataset = target.ensure(
+        "datasets", "Help desk questions", description=description, task_type="rag_qa"
+    )
+    if not dataset["n_items"]:
+        upload = {"file": (QUESTIONS_FILE.name, QUESTIONS_FILE.read_bytes())}
+        target.client.request("POST", "datasets", dataset["id"], "items", "import", files=upload)
+    return dataset["id"]
+
+
+def _experiment(target: Target, name: str, release: Release, **fields: str) -> str:
+    config = {"reader": READER, **dataclasses.asdict(release)}
+    version = config.pop("version")
+    experiment = target.ensure("experiments", name, version=version, model_config=config, **fields)
+    if experiment["status"] != "completed":
+        _answer_items(target, release, experiment)
+        evaluator_ids = [
+            target.request("POST", "evaluators", json={"name": metric, "config": options})["id"]
+            for metric, options in EVALUATORS.items()
+        ]
+        body = {"evaluator_ids": evaluator_ids}
+        target.client.request("POST", "experiments", experiment["id"], "evaluate", json=body)
+    return experiment["id"]
+
+
+def _answer_items(target: Target, release: Release, experiment: dict[str, Any]) -> None:
+    recorder = Recorder(target, version=release.version, environment="evaluation")
+    assistant = Assistant(release, recorder)
+    started = datetime.fromisoformat(experiment["created_at"])
+    outputs = []
+    for item in target.client.request("GET", "datasets", experiment["dataset_id"])["items"]:
+        trace_id = recorder.begin(f"{experiment['id']} {item['id']}", started)
+        # These keep the trace out of the production figures.
+        binding = {
+            "opengrade.experiment_id": experiment["id"],
+            "opengrade.dataset_item_id": item["id"],
+        }
+        try:
+            reply = assistant.answer(item["input"], binding)
+        except CannotAnswer as error:
+            output = {"error": str(error), "context": {"latency_ms": recorder.elapsed_ms}}
+        else:
+            context = {
+                "documents": [{"id": each.id, "text": each.text} for each in reply.articles],
+                "total_tokens": reply.tokens,
+                "latency_ms": recorder.elapsed_ms,
+            }
+            output = {"actual_output": reply.text, "context": context}
+        outputs.append({"dataset_item_id": item["id"], "trace_id": trace_id, **output})
+    recorder.send()
+    body = {"items": outputs}
+    target.client.request("PUT", "experiments", experiment["id"], "outputs", json=body)
