@@ -5,9 +5,10 @@ from fastapi import Query, Response
 
 from api.dependencies import Db
 from api.routing import make_router
+from opengrade_app import limits
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.db.engine import call
-from opengrade_app.experiments import client_results, evaluation, runs, summary
+from opengrade_app.experiments import client_results, evaluation, judging, runs, summary
 from opengrade_app.experiments.run_schemas import (
     ClientResults,
     EvaluatePackRequest,
@@ -47,6 +48,17 @@ async def evaluate_pack(
     """Score with the request's metrics set, else the experiment's, else the project's default."""
     started = await call(evaluation.start_pack, experiment_id, request or EvaluatePackRequest())
     return await _answer(started, response, wait=wait)
+
+
+@router.get("/experiments/{experiment_id}/estimate")
+@requires(Scope.READ)
+def estimate(
+    db: Db,
+    experiment_id: str,
+    evaluator_ids: Annotated[list[uuid.UUID], Query(max_length=limits.EVALUATORS_AT_ONCE)],
+) -> list[judging.Estimate]:
+    """The model calls, tokens and cost to expect from scoring with these evaluators."""
+    return judging.estimate_evaluation(db, experiment_id, evaluator_ids)
 
 
 @router.post("/experiments/{experiment_id}/cancel")

@@ -5,6 +5,7 @@ from fastapi import Query
 from api.dependencies import CurrentProject, Db
 from api.routing import make_router
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import transaction
 from opengrade_app.evaluators import kinds, service
 from opengrade_app.evaluators.schemas import (
     EvaluatorCreate,
@@ -14,6 +15,7 @@ from opengrade_app.evaluators.schemas import (
     Preview,
     PreviewRequest,
 )
+from opengrade_app.projects.service import get_project
 
 router = make_router("Evaluators")
 
@@ -43,9 +45,12 @@ def create_evaluator(db: Db, project: CurrentProject, new: EvaluatorCreate) -> E
 
 @router.post("/projects/{project_id}/evaluators/preview")
 @requires(Scope.WRITE)
-def preview_evaluator(_project: CurrentProject, request: PreviewRequest) -> Preview:
-    """Grade one sample with a config. Nothing is stored."""
-    return service.preview(request)
+def preview_evaluator(project_id: str, request: PreviewRequest) -> Preview:
+    """Grade one sample with a config. Nothing is stored but the cost of a judge's call."""
+    # Not `CurrentProject`, which would hold a connection while a model answers.
+    with transaction() as session:
+        project = get_project(session, project_id)
+    return service.preview(project.id, request)
 
 
 @router.get("/evaluators/{evaluator_id}")

@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 
 from opengrade_app.evaluators.sample import Sample
 from opengrade_app.evaluators.verdict import Label, Metric
+from opengrade_app.llm.occasion import UNRECORDED, Occasion
 from opengrade_app.schemas import Input
 
 
@@ -28,6 +29,8 @@ class Outcome:
     label: Label | None
     explanation: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    # In place of a value, for a metric whose answer is a category.
+    text_value: str | None = None
 
 
 class Grader(Protocol):
@@ -50,4 +53,5 @@ class Kind(Input):
         """The metrics of an evaluator that has this config and name."""
 
     @abstractmethod
-    def grader(self, name: str) -> Grader: ...
+    def grader(self, name: str, occasion: Occasion = UNRECORDED) -> Grader:
+        """The occasion matters only to kinds that call a model."""

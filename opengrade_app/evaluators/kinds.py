@@ -1,5 +1,6 @@
 """The table of kinds, and how a stored config becomes a grader."""
 
+import dataclasses
 import functools
 import inspect
 from collections.abc import Mapping
@@ -13,6 +14,8 @@ from opengrade_app.evaluators.checks.base import quote
 from opengrade_app.evaluators.grading import Grader, Kind
 from opengrade_app.evaluators.models import Evaluator
 from opengrade_app.evaluators.schemas import EvaluatorView, KindView
+from opengrade_app.judges import builtin, custom, questions
+from opengrade_app.llm.occasion import Occasion, Purpose
 
 # Its scores are computed by the caller, so it has no config class and no grader.
 CLIENT_KIND = "client"
@@ -36,6 +39,13 @@ KINDS: dict[str, type[Kind]] = {
         usage.TokenUsage,
         usage.Cost,
         usage.ToolCallSuccess,
+        builtin.Groundedness,
+        builtin.Correctness,
+        builtin.AnswerRelevance,
+        builtin.ContextPrecision,
+        builtin.ContextRecall,
+        custom.CustomJudge,
+        questions.Questions,
     )
 }
 
@@ -74,15 +84,21 @@ def parse_config(config: Mapping[str, Any]) -> Kind:
         raise Invalid(f"The {name} config is not valid. {_first_problem(kind, error)}") from None
 
 
-def build_grader(evaluator: Evaluator | EvaluatorView) -> Grader:
-    """Raises `Invalid` for a client evaluator."""
-    return parse_config(evaluator.config).grader(evaluator.name)
+def build_grader(evaluator: Evaluator | EvaluatorView, occasion: Occasion | None = None) -> Grader:
+    """Raises `Invalid` for a client evaluator. With no occasion, model calls count as live."""
+    own = dataclasses.replace(
+        occasion or Occasion(purpose=Purpose.LIVE),
+        project_id=evaluator.project_id,
+        evaluator_id=evaluator.id,
+    )
+    return parse_config(evaluator.config).grader(evaluator.name, own)
 
 
 def _first_problem(kind: type[Kind], error: ValidationError) -> str:
     problem = error.errors()[0]
     field = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
+    if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
         known = ", ".join(info.alias or name for name, info in kind.model_fields.items())
         return f"It has no option {quote(field)}; its options are: {known}."
-    return f"{field}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{field}: {message}." if field else f"{message}."

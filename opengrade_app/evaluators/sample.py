@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opengrade_app import jsontext
+from opengrade_app.llm.occasion import NO_SUBJECT, Subject
 
 _FAILED_STATUSES = frozenset({"error", "failed", "failure", "fail", "timeout"})
 
@@ -52,6 +53,7 @@ class Sample:
     usage: Usage = Usage()
     steps: Sequence[Step] = ()
     failure: str | None = None
+    subject: Subject = NO_SUBJECT
 
 
 def sample_from(
@@ -62,6 +64,7 @@ def sample_from(
     context: Any = None,
     metadata: Mapping[str, Any] | None = None,
     failure: str | None = None,
+    subject: Subject = NO_SUBJECT,
 ) -> Sample:
     """Read `documents`, `tool_calls` and usage from a context. A bare list or text is documents."""
     if not isinstance(context, dict):
@@ -80,6 +83,7 @@ def sample_from(
         ),
         steps=[_tool_step(call) for call in calls] if isinstance(calls, list) else (),
         failure=failure,
+        subject=subject,
     )
 
 

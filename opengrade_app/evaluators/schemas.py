@@ -59,6 +59,7 @@ class PreviewRequest(Input):
 class ScorePreview(View):
     metric: str
     score: float | None
+    text_value: str | None
     label: Label | None
     explanation: str | None
     metadata: dict[str, Any]
@@ -68,3 +69,4 @@ class Preview(ScorePreview):
     """The first metric's score, and then every metric's."""
 
     scores: list[ScorePreview]
+    system_prompt: str | None = Field(description="What a model judge is told.")

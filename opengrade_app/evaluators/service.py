@@ -25,6 +25,8 @@ from opengrade_app.evaluators.schemas import (
     ScorePreview,
 )
 from opengrade_app.evaluators.verdict import Metric
+from opengrade_app.judges.base import Judge
+from opengrade_app.llm.occasion import Occasion
 
 
 def create_evaluator(
@@ -77,8 +79,8 @@ def list_evaluators(
     return [EvaluatorView.model_validate(row) for row in rows]
 
 
-def preview(request: PreviewRequest) -> Preview:
-    """Grade one sample with a config. Nothing is stored."""
+def preview(project_id: uuid.UUID, request: PreviewRequest) -> Preview:
+    """Grade one sample with a config, outside any transaction. Only a judge's cost is stored."""
     kind = parse_config(_bounded(request.config))
     given = request.sample
     documents = {} if given.documents is None else {"documents": given.documents}
@@ -93,13 +95,15 @@ def preview(request: PreviewRequest) -> Preview:
         ScorePreview(
             metric=outcome.metric,
             score=outcome.value,
+            text_value=outcome.text_value,
             label=outcome.label,
             explanation=outcome.explanation,
             metadata=dict(outcome.metadata),
         )
-        for outcome in kind.grader(kind.kind).grade([sample])[0]
+        for outcome in kind.grader(kind.kind, Occasion(project_id=project_id)).grade([sample])[0]
     ]
-    return Preview(**dict(scores[0]), scores=scores)
+    system_prompt = kind.system_prompt() if isinstance(kind, Judge) else None
+    return Preview(**dict(scores[0]), scores=scores, system_prompt=system_prompt)
 
 
 def _bounded(config: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from opengrade_app.datasets.models import DatasetItem
 from opengrade_app.evaluators.sample import Sample, sample_from
 from opengrade_app.experiments.models import ExperimentOutput
+from opengrade_app.llm.occasion import Subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +90,7 @@ def _answer(row: Any) -> Answer:
         # The item's keys win, so that an output cannot bring its own expected documents.
         metadata={**metadata, **item_metadata} if metadata else item_metadata,
         failure=error or None,
+        subject=Subject(dataset_item_id=item_id, repeat=repeat or 0),
     )
     return Answer(item_id, position, repeat or 0, context, trace_id, sample)
 

@@ -14,7 +14,7 @@ from opengrade_app.db.tables import fetch, now
 from opengrade_app.errors import Invalid
 from opengrade_app.evaluators.kinds import build_grader
 from opengrade_app.evaluators.service import get_evaluator
-from opengrade_app.experiments.binding import catch_up
+from opengrade_app.experiments import judging
 from opengrade_app.experiments.models import EvaluationRun, Experiment
 from opengrade_app.experiments.recording import open_run
 from opengrade_app.experiments.run_schemas import (
@@ -48,14 +48,18 @@ def start_evaluation(
     experiment = fetch(session, Experiment, experiment_id, project_id=project_id, lock=True)
     if not evaluator_ids:
         raise Invalid("Name at least one evaluator in evaluator_ids.")
-    catch_up(session, experiment)
     runs = []
     for evaluator_id in dict.fromkeys(evaluator_ids):
         evaluator = get_evaluator(session, evaluator_id, project_id=experiment.project_id)
         # Refuses, here and not in the worker, what the server cannot run.
         build_grader(evaluator)
         runs.append(open_run(session, experiment, evaluator))
-    queue_scoring(session, runs)
+        judging.plan_run(session, experiment, runs[-1], evaluator)
+    # Apart, so that the free checks do not wait for a model.
+    if checks := [run for run in runs if not judging.calls_model(run)]:
+        queue_scoring(session, checks)
+    if judges := [run for run in runs if judging.calls_model(run)]:
+        queue_scoring(session, judges, judging.batch_size(session))
     return Started(experiment.id, [run.id for run in runs])
 
 

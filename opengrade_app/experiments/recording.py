@@ -20,7 +20,7 @@ from opengrade_app.scores.schemas import Source
 
 _COPIED = (
     *("project_id", "run_id", "evaluator_id", "source", "created_at", "updated_at", "id"),
-    *("dataset_item_id", "repeat", "name", "value", "label", "explanation", "meta"),
+    *("dataset_item_id", "repeat", "name", "value", "label", "explanation", "meta", "text_value"),
 )
 
 
@@ -61,6 +61,7 @@ def write_scores(
             outcome.label and outcome.label.value,
             outcome.explanation and jsontext.storable(outcome.explanation),
             json_cell(outcome.metadata or None),
+            outcome.text_value,
         )
         for item_id, repeat, outcome in outcomes
     )

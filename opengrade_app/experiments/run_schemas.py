@@ -3,9 +3,9 @@
 import uuid
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from opengrade_app import limits
 from opengrade_app.evaluators.verdict import Direction, Label
@@ -69,6 +69,11 @@ class RunView(View):
     created_at: datetime
     finished_at: datetime | None
 
+    @model_validator(mode="after")
+    def _count_batch_under_way(self) -> Self:
+        self.n_done = max(self.n_done, self.metadata.pop("n_graded", 0))
+        return self
+
 
 class ResultView(View):
     id: uuid.UUID
@@ -77,6 +82,7 @@ class ResultView(View):
     repeat: int
     metric: str
     score: float | None
+    text_value: str | None
     label: Label | None
     explanation: str | None
     metadata: StoredMetadata

@@ -18,6 +18,7 @@ from opengrade_app.scores.models import Score
 RESULT_COLUMNS: list[Any] = [
     *(Score.id, Score.run_id, Score.dataset_item_id, Score.repeat, col(Score.name).label("metric")),
     *(col(Score.value).label("score"), Score.label, Score.explanation, Score.meta),
+    Score.text_value,
 ]
 
 

@@ -5,6 +5,7 @@ transaction. A job that is killed before that runs again; one that is run twice 
 moved and does nothing. So every item is scored once.
 """
 
+import dataclasses
 import logging
 import time
 import uuid
@@ -18,21 +19,25 @@ from opengrade_app.datasets.models import DatasetItem
 from opengrade_app.db.engine import driver_connection, transaction
 from opengrade_app.db.tables import now
 from opengrade_app.errors import Busy
+from opengrade_app.evaluators.grading import Outcome
 from opengrade_app.evaluators.kinds import build_grader
+from opengrade_app.evaluators.schemas import EvaluatorView
 from opengrade_app.evaluators.service import get_evaluator
-from opengrade_app.experiments.answers import read_answers
+from opengrade_app.experiments import judging
+from opengrade_app.experiments.answers import Answer, read_answers
 from opengrade_app.experiments.models import EvaluationRun, Experiment
 from opengrade_app.experiments.recording import settle, write_scores
 from opengrade_app.experiments.run_schemas import UNDER_WAY, RunStatus
 from opengrade_app.experiments.schemas import ExperimentStatus
 from opengrade_app.experiments.totals import finish_run
 from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, queue
+from opengrade_app.llm.occasion import Occasion, Purpose
 from opengrade_app.scores.schemas import Source
 
 log = logging.getLogger(__name__)
 
-# Batches are sized to take about this long, so that progress shows and cancelling is prompt
-# whether an item takes microseconds or a model call.
+# Batches are sized to take about this long, so that progress shows and cancelling is prompt.
+# A model judge's are longer, and report as they go.
 BATCH_SECONDS = 1
 SMALLEST_BATCH, FIRST_BATCH, LARGEST_BATCH = 8, 64, 4000
 
@@ -75,8 +80,7 @@ def _score(experiment_id: str, run_ids: list[str], after: int, size: int) -> Non
         answers = read_answers(session, experiment.id, experiment.dataset_id, following, limit=size)
 
     # No connection is held while graders work.
-    samples = [answer.sample for answer in answers]
-    grades = {run_id: build_grader(each).grade(samples) for run_id, each in evaluators.items()}
+    grades = {run.id: _grade(run, evaluators[run.id], answers, revision) for run in runs}
 
     with transaction() as session:
         experiment, runs = _due(session, experiment_id, run_ids, after)
@@ -89,17 +93,53 @@ def _score(experiment_id: str, run_ids: list[str], after: int, size: int) -> Non
                 for outcome in given
             )
             write_scores(session, experiment.project_id, run, Source.JUDGE, outcomes)
-            if run.status == RunStatus.PENDING:
-                run.status, run.outputs_revision = RunStatus.RUNNING, revision
+            _begin(run, revision)
             run.n_done += len({answer.position for answer in answers})
             run.done_through = answers[-1].position
+            if judging.calls_model(run):
+                judging.note_batch(session, run, grades[run.id])
             if run.n_done == run.n_items:
                 finish_run(session, run, evaluators[run.id].metrics)
         if runs[0].status in UNDER_WAY:
-            fitting = int(size * BATCH_SECONDS / (time.monotonic() - started))
-            queue_scoring(session, runs, max(SMALLEST_BATCH, min(fitting, LARGEST_BATCH)))
+            rate = size / (time.monotonic() - started)
+            size = max(SMALLEST_BATCH, min(int(rate * BATCH_SECONDS), LARGEST_BATCH))
+            if judging.calls_model(runs[0]):
+                size = judging.batch_size(session, rate)
+            queue_scoring(session, runs, size)
         else:
             settle(session, experiment, ExperimentStatus.COMPLETED)
+
+
+def _grade(
+    run: EvaluationRun, evaluator: EvaluatorView, answers: Sequence[Answer], revision: int
+) -> list[list[Outcome]]:
+    samples = [answer.sample for answer in answers]
+    occasion = Occasion(purpose=Purpose.EXPERIMENT, run_id=run.id, model=run.meta.get("model"))
+    if not judging.calls_model(run):
+        return build_grader(evaluator, occasion).grade(samples)
+    n_items = len({answer.position for answer in answers})
+
+    def carry_on(share: float) -> bool:
+        with transaction() as session:
+            _, due = _due(session, str(run.experiment_id), [str(run.id)], run.done_through)
+            for waiting in due:
+                _begin(waiting, revision)
+                waiting.meta = waiting.meta | {"n_graded": run.n_done + int(share * n_items)}
+        return bool(due)
+
+    grader = build_grader(evaluator, dataclasses.replace(occasion, carry_on=carry_on))
+    grades = grader.grade(samples) if carry_on(0) else []
+    with transaction() as session:
+        # A cancelled run keeps no scores from this batch, but its calls were paid for.
+        ended = session.get(EvaluationRun, run.id)
+        if ended and ended.status == RunStatus.CANCELLED:
+            judging.note_batch(session, ended, [])
+    return grades
+
+
+def _begin(run: EvaluationRun, revision: int) -> None:
+    if run.status == RunStatus.PENDING:
+        run.status, run.outputs_revision = RunStatus.RUNNING, revision
 
 
 def _abort(session: Session, experiment_id: str, run_ids: list[str], after: int) -> None:

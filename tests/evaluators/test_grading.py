@@ -9,6 +9,7 @@ from tests.evaluators.support import grade
 from tests.strategies import json_values
 
 PASS, FAIL, ERROR, SKIPPED = Label
+CHECKS = [name for name, kind in KINDS.items() if kind.type == "deterministic"]
 REQUIRED = {"regex": {"pattern": "a"}}
 
 
@@ -37,7 +38,7 @@ def test_verdict(direction, threshold, value, given_label, label):
     assert verdict(Metric("m", Direction(direction), threshold), value, given_label) == label
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CHECKS)
 def test_failed_application_gets_the_worst_score(kind):
     outcome = grade(kind, REQUIRED.get(kind, {}) | {"threshold": 0}, failure="Timed out")
     assert (outcome.value, outcome.label) == (0, FAIL)
@@ -48,7 +49,7 @@ def test_missing_output_fails_even_a_check_that_it_would_satisfy():
     assert grade("regex", {"pattern": "secret", "should_match": False}).label == FAIL
 
 
-@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"regex", "json_schema"}))
+@pytest.mark.parametrize("kind", sorted(set(CHECKS) - {"regex", "json_schema"}))
 def test_missing_reference_or_figure_is_skipped(kind):
     outcome = grade(kind, output="An answer.")
     assert (outcome.value, outcome.label) == (None, SKIPPED)
@@ -72,7 +73,7 @@ def test_no_json_breaks_any_kind(output, expected, value):
         "context": dict.fromkeys(keys, value),
         "metadata": {"expected_doc_ids": expected, "must_contain": value},
     }
-    for kind in KINDS:
+    for kind in CHECKS:
         outcome = grade(kind, REQUIRED.get(kind), **sample)
         assert outcome.label == SKIPPED or 0 <= outcome.value <= 1, outcome
 

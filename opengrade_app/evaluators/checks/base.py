@@ -12,6 +12,7 @@ from opengrade_app import jsontext
 from opengrade_app.evaluators.grading import EvaluatorType, Grader, Kind, Outcome
 from opengrade_app.evaluators.sample import Sample
 from opengrade_app.evaluators.verdict import Direction, Label, Metric, verdict
+from opengrade_app.llm.occasion import UNRECORDED, Occasion
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Check(Kind):
     def metrics(self, name: str) -> list[Metric]:
         return [Metric(name, Direction.HIGHER, self.threshold)]
 
-    def grader(self, name: str) -> Grader:
+    def grader(self, name: str, occasion: Occasion = UNRECORDED) -> Grader:
         return _CheckGrader(self, self.metrics(name)[0])
 
 
