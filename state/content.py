@@ -67,7 +67,7 @@ class Reader:
         self._whole_href = address.changed({"whole": 1})
 
     def text(self, value: Any) -> Text:
-        value = _parsed(value)
+        value = parsed(value)
         is_json = isinstance(value, dict | list)
         whole = jsontext.dumps(value, indent=2) if is_json else jsontext.as_text(value).strip("\n")
         whole = body = _INLINE_FILE.sub(lambda file: f"… ({_size(file[0])})", whole)
@@ -110,7 +110,13 @@ class Reader:
         return Image(caption=caption, source=url)
 
 
-def _parsed(value: Any) -> Any:
+def brief(value: Any, length: int = 200) -> str:
+    """A value as one short line, for a table's cell."""
+    line = " ".join(jsontext.as_text(value)[: 4 * length].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def parsed(value: Any) -> Any:
     """Text that is a JSON object or array reads better as one."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with contextlib.suppress(Unprocessable):
