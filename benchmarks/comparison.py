@@ -42,7 +42,7 @@ def main(n: int) -> None:
     ):
         project = api.post("/projects", json={"name": "benchmark"}).raise_for_status().json()
         lab = Lab(api, project, [{"topic": number % 10} for number in range(n)])
-        runs = [lab.experiment(f"run {seed}", **scores(n, seed)) for seed in (1, 2)]
+        runs = lab.experiment("new", **scores(n, 1)), lab.experiment("old", **scores(n, 2))
         policy = {"regression": {"max_new_failures": 0, "non_inferiority_margin": 0.03}}
 
         print(f"{n:,} items, 8 metrics")

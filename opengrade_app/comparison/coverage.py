@@ -20,7 +20,7 @@ def too_many_missing(missing: float, n: int) -> bool:
 def error_caveat(scores: MetricScores) -> str | None:
     """Skipped items do not dilute the errors, and each repeat that is an error counts its share."""
     counts = scores.counts
-    applicable = len(scores.items) - counts.n_skipped
+    applicable = len(scores.item_ids) - counts.n_skipped
     if too_many_missing(float(scores.error_shares.sum()), applicable):
         what = "repeats" if (scores.n_repeats > 1).any() else "items"
         return f"{describe_counts(counts)}: the grader failed on over {MOST_MISSING:.0%} of {what}"

@@ -8,7 +8,7 @@ import numpy as np
 from sqlmodel import Session
 
 from opengrade_app.comparison.item_sides import read_item_sides
-from opengrade_app.comparison.pairs import ABSENT, Pairs, pair
+from opengrade_app.comparison.pairs import Pairs, pair
 from opengrade_app.comparison.schemas import (
     Change,
     ComparedItems,
@@ -91,7 +91,7 @@ def rank_items(
 
 def read_page(session: Session, ranking: Ranking, start: int, end: int) -> list[ItemComparison]:
     pairs, entries = ranking.pairs, ranking.entries[start:end]
-    item_ids = [_item_id(pairs, entry) for entry in entries]
+    item_ids = [pairs.item_id(entry) for entry in entries]
     found = read_items(
         session, ranking.candidate.dataset_id, Window(), among(DatasetItem.id, item_ids)
     )
@@ -111,12 +111,10 @@ def read_page(session: Session, ranking: Ranking, start: int, end: int) -> list[
             metadata=items[item_id].metadata,
             candidate=candidate,
             baseline=baseline,
-            delta=tidy(pairs.differences[entry]) if pairs.paired[entry] else None,
+            delta=tidy(float(pairs.differences[entry])) if pairs.paired[entry] else None,
             status=_status(pairs, entry),
         )
-        for entry, item_id, candidate, baseline in zip(
-            entries.tolist(), item_ids, ours, theirs, strict=True
-        )
+        for entry, item_id, candidate, baseline in zip(entries, item_ids, ours, theirs, strict=True)
     ]
 
 
@@ -165,12 +163,6 @@ def _worst_first(pairs: Pairs, wanted: ItemFilter) -> Rows:
     gains = np.nan_to_num(pairs.differences * pairs.sign).round(12)
     order = np.lexsort((~changes[Change.BROKEN], gains, np.select(kinds, [0, 1, 2], 3)))
     return order[kept[order]]
-
-
-def _item_id(pairs: Pairs, entry: int) -> uuid.UUID:
-    if (row := pairs.candidate_rows[entry]) != ABSENT:
-        return pairs.candidate.items[row].item_id
-    return pairs.baseline.items[pairs.baseline_rows[entry]].item_id
 
 
 def _status(pairs: Pairs, entry: int) -> Status:

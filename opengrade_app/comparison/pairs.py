@@ -1,6 +1,7 @@
 """One metric's scores on two sides, item against item."""
 
 import functools
+import uuid
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -106,6 +107,12 @@ class Pairs:
             Change.UNPAIRED: ~self.paired & ~better & ~worse,
         }
 
+    def item_id(self, entry: int) -> uuid.UUID:
+        """The candidate's id for the item or, where it has no result, the baseline's."""
+        if (row := self.candidate_rows[entry]) != ABSENT:
+            return self.candidate.item_ids.item(row)
+        return self.baseline.item_ids.item(self.baseline_rows[entry])
+
     def as_pass_rates(self) -> "Pairs":
         return replace(
             self, candidate=self.candidate.as_pass_rates(), baseline=self.baseline.as_pass_rates()
@@ -125,8 +132,8 @@ def pair(
     """Match items of equal content, whichever dataset version each side ran on."""
     if candidate.from_labels != baseline.from_labels:
         candidate, baseline = candidate.as_pass_rates(), baseline.as_pass_rates()
-    unmatched = {item.pairing_key: row for row, item in enumerate(baseline.items)}
-    matches = [unmatched.pop(item.pairing_key, ABSENT) for item in candidate.items]
+    unmatched = {key: row for row, key in enumerate(baseline.pairing_keys)}
+    matches = [unmatched.pop(key, ABSENT) for key in candidate.pairing_keys]
     return Pairs(
         candidate=candidate,
         baseline=baseline,

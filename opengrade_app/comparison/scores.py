@@ -1,6 +1,7 @@
 """One experiment's scores as arrays, a row an item."""
 
 import functools
+import gc
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -23,6 +24,7 @@ from opengrade_app.stats.paired import mean_of
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Objects = NDArray[np.object_]
 # An evaluator family's name, and the name of one of its metrics.
 MetricKey = tuple[str, str]
 
@@ -36,7 +38,10 @@ class MetricScores:
     direction: Direction
     # Those of the dataset or slice. Some may have no result, and so no row.
     n_items: int
-    items: Sequence[ItemScore]
+    item_ids: Objects
+    pairing_keys: Objects
+    # A tuple for each item, with a label for each repeat.
+    labels: Objects
     values: Floats
     from_labels: bool
     # The shares of each item's repeats.
@@ -82,7 +87,9 @@ class MetricScores:
         return replace(
             self,
             n_items=n_items,
-            items=[self.items[row] for row in rows],
+            item_ids=self.item_ids[at],
+            pairing_keys=self.pairing_keys[at],
+            labels=self.labels[at],
             values=self.values[at],
             pass_shares=self.pass_shares[at],
             error_shares=self.error_shares[at],
@@ -105,9 +112,9 @@ class Side:
         metrics: dict[str | None, dict[MetricKey, MetricScores]] = {value: {} for value in groups}
         for key, scores in self.metrics.items():
             rows = defaultdict(list)
-            for row, item in enumerate(scores.items):
-                if item.item_id.int in group_of:
-                    rows[group_of[item.item_id.int]].append(row)
+            for row, item_id in enumerate(scores.item_ids):
+                if item_id.int in group_of:
+                    rows[group_of[item_id.int]].append(row)
             for value, ids in groups.items():
                 metrics[value][key] = scores.subset(rows[value], n_items=len(ids))
         return {value: replace(self, metrics=metrics[value]) for value in groups}
@@ -129,14 +136,13 @@ def find_metrics(keys: Collection[MetricKey], name: str) -> list[MetricKey]:
 
 def load_side(session: Session, experiment: ExperimentView, runs: Sequence[RunView]) -> Side:
     n_items = fetch(session, Dataset, experiment.dataset_id).n_items
-    stored = results.load_scores(session, experiment, runs)
-    metrics = {
-        (run.evaluator_name, totals.metric): _as_arrays(
-            run, totals.metric, totals.direction, stored[run.id][totals.metric], n_items
-        )
-        for run in runs
-        for totals in run.metrics
-    }
+    # An object for every score would set off full collections, which take longer than all else
+    # here. They form no cycles, and are gone before the collector is back.
+    gc.disable()
+    try:
+        metrics = _load_metrics(session, experiment, runs, n_items)
+    finally:
+        gc.enable()
     return Side(experiment=experiment, runs=runs, metrics=metrics)
 
 
@@ -154,6 +160,19 @@ def item_label(labels: Sequence[Label | None]) -> Label | None:
     if passes or failures:
         return Label.PASS if passes > failures else Label.FAIL
     return next((label for label in (Label.ERROR, Label.SKIPPED) if label in labels), None)
+
+
+def _load_metrics(
+    session: Session, experiment: ExperimentView, runs: Sequence[RunView], n_items: int
+) -> dict[MetricKey, MetricScores]:
+    stored = results.load_scores(session, experiment, runs)
+    return {
+        (run.evaluator_name, totals.metric): _as_arrays(
+            run, totals.metric, totals.direction, stored[run.id][totals.metric], n_items
+        )
+        for run in runs
+        for totals in run.metrics
+    }
 
 
 def _as_arrays(
@@ -174,7 +193,9 @@ def _as_arrays(
         metric=metric,
         direction=direction,
         n_items=n_items,
-        items=items,
+        item_ids=np.fromiter((item.item_id for item in items), object),
+        pairing_keys=np.fromiter((item.pairing_key for item in items), object),
+        labels=np.fromiter(patterns, object)[rows],
         values=pass_shares if from_labels else values,
         from_labels=from_labels,
         pass_shares=pass_shares,

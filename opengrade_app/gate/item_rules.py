@@ -61,13 +61,11 @@ def check_new_failures(
         ours, theirs = pairs.pass_shares
         failures = []
         for entry in np.flatnonzero((theirs > 0.5) & ~(ours > 0.5)):
-            if (row := pairs.candidate_rows[entry]) != ABSENT:
-                item = pairs.candidate.items[row]
-                failures.append(_Failure(item.item_id, item_label(item.labels), Label.PASS))
+            row = pairs.candidate_rows[entry]
             # On another dataset version, an item with no result may just have been removed.
-            elif same_items:
-                item = pairs.baseline.items[pairs.baseline_rows[entry]]
-                failures.append(_Failure(item.item_id, None, Label.PASS))
+            if row != ABSENT or same_items:
+                label = None if row == ABSENT else item_label(pairs.candidate.labels.item(row))
+                failures.append(_Failure(pairs.item_id(int(entry)), label, Label.PASS))
         passes = counted(int((theirs > 0.5).sum()), "item")
         finding = f"of the {passes} that passed on the baseline, {len(failures):,} no longer pass"
         yield _count_check(session, name, failures, limit, finding)
@@ -118,15 +116,15 @@ def _check_critical_metric(
         clause = "the metric applies to none of the critical items"
         return make_check(check_name, CheckStatus.SKIPPED, clause, threshold=limit)
 
-    items = {item.item_id: item for item in scores.items}
-    before = baseline.metrics[key].items if baseline and key in baseline.metrics else ()
-    labels_before = {item.pairing_key: item.labels for item in before}
+    rows = {item_id: row for row, item_id in enumerate(scores.item_ids)}
+    before = baseline.metrics.get(key) if baseline else None
+    labels_before = dict(zip(before.pairing_keys, before.labels, strict=True)) if before else {}
     failures = []
     for item_id in marked:
-        if (item := items.get(item_id)) is None:
+        if (row := rows.get(item_id)) is None:
             failures.append(_Failure(item_id, None, None))
-        elif misses := [label for label in item.labels if label != Label.PASS]:
-            was = item_label(labels_before.get(item.pairing_key, ()))
+        elif misses := [label for label in scores.labels[row] if label != Label.PASS]:
+            was = item_label(labels_before.get(scores.pairing_keys[row], ()))
             failures.append(_Failure(item_id, item_label(misses), was))
     finding = f"{len(failures):,} of {counted(len(marked), 'critical item')} did not pass"
     check = _count_check(session, check_name, failures, limit, finding)
