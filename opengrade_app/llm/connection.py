@@ -16,6 +16,7 @@ from opengrade_app.prices.catalogue import provider_at, rates_for
 from opengrade_app.prices.rates import Rates
 
 JUDGE = "judge"
+NO_MODEL = "No model is configured. Set one in Settings, or with LLM_MODEL."
 _HOSTED = {
     Provider.OPENAI: "https://api.openai.com/v1",
     Provider.ANTHROPIC: "https://api.anthropic.com",
@@ -48,7 +49,7 @@ class Connection:
             return self.environment_problem
         is_keyless = self.key is None and self.address in _HOSTED.values()
         if model is None or (is_keyless and self.options.model is None):
-            return "No model is configured. Set one in Settings, or with LLM_MODEL."
+            return NO_MODEL
         if is_keyless:
             advice = "Set it in Settings, or with LLM_API_KEY."
             return self.key_problem or f"The model's API key is not configured. {advice}"

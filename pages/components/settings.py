@@ -11,6 +11,7 @@ from state.parts import Choice
 
 TABS = {
     "API keys": "/settings",
+    "Models": "/settings/models",
 }
 
 
