@@ -16,7 +16,7 @@ def button(*children: Any, look: Look = "", **props: Any) -> rx.Component:
     return rx.el.button(*children, class_name=f"button {look}", **{"type": "button", **props})
 
 
-def text_field(label: str, name: str, *, hint: str = "", **props: Any) -> rx.Component:
+def text_field(label: str, name: str, *, hint: Words = "", **props: Any) -> rx.Component:
     hint_id = f"{name}-hint"
     box = rx.el.input(
         name=name, auto_complete="off", aria_describedby=hint_id, class_name="input", **props

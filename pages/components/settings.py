@@ -6,6 +6,7 @@ from typing import Any
 import reflex as rx
 
 from pages.components.layout import empty_state, page_header, tabs
+from pages.components.widgets import Words
 from state.access import AccessState
 from state.parts import Choice
 
@@ -16,7 +17,7 @@ TABS = {
 
 
 def settings_tab(
-    current: str, *body: Any, lead: str, actions: Sequence[rx.Component] = ()
+    current: str, *body: Any, lead: Words, actions: Sequence[rx.Component] = ()
 ) -> rx.Component:
     choices = [
         Choice(label=label, href=href, is_current=label == current) for label, href in TABS.items()
