@@ -163,7 +163,8 @@ class Policy(Input):
 
 
 def _refusal(error: ValidationError) -> Invalid | Unprocessable:
-    problem = error.errors()[0]
+    # Of a union's members, the one that got furthest is the one that was meant.
+    problem = max(error.errors(), key=lambda each: len(each["loc"]))
     # A union adds the names of its types to the path.
     path = [str(part)[: limits.NAME_CHARACTERS] for part in problem["loc"] if "[" not in str(part)]
     message = f"{'.'.join(['policy', *path])}: {problem['msg'].removeprefix('Value error, ')}."

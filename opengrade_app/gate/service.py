@@ -1,12 +1,13 @@
 """Checks an experiment against a policy."""
 
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sqlmodel import Session
 
 from opengrade_app.comparison.scores import Side, load_side
-from opengrade_app.comparison.wording import counted, listing
+from opengrade_app.comparison.wording import counted
 from opengrade_app.errors import Invalid
 from opengrade_app.experiments.results import select_runs
 from opengrade_app.experiments.schemas import ExperimentView
@@ -19,6 +20,13 @@ from opengrade_app.gate.item_rules import check_critical, check_new_failures
 from opengrade_app.gate.policy import Policy, RegressionRule
 from opengrade_app.gate.schemas import Check, CheckStatus, GateResult, ReleaseCheck
 from opengrade_app.gate.usage import check_usage, load_requests, requests_of
+
+_ENDINGS = {
+    CheckStatus.FAILED: "failed",
+    CheckStatus.UNAVAILABLE: "could not be made",
+    CheckStatus.PASSED: "passed",
+    CheckStatus.SKIPPED: "did not apply",
+}
 
 
 def check_release(session: Session, project_id: uuid.UUID, request: ReleaseCheck) -> GateResult:
@@ -106,15 +114,7 @@ def _check_regressions(
 
 
 def _summary(passed: bool, checks: Sequence[Check]) -> str:
-    def named(status: CheckStatus) -> list[str]:
-        return [check.metric for check in checks if check.status == status]
-
-    parts = []
-    if failed := named(CheckStatus.FAILED):
-        parts.append(f"{listing(failed)} failed")
-    if unavailable := named(CheckStatus.UNAVAILABLE):
-        parts.append(f"{listing(unavailable)} could not be checked")
-    parts.append(f"{counted(len(named(CheckStatus.PASSED)), 'check')} passed")
-    if skipped := named(CheckStatus.SKIPPED):
-        parts.append(f"{len(skipped):,} did not apply")
-    return f"The gate {'passed' if passed else 'failed'}: {'; '.join(parts)}."
+    tally = Counter(check.status for check in checks)
+    parts = [f"{tally[status]:,} {words}" for status, words in _ENDINGS.items() if tally[status]]
+    outcome = "passed" if passed else "failed"
+    return f"The gate {outcome}: of {counted(len(checks), 'check')}, {', '.join(parts)}."

@@ -1,5 +1,6 @@
 """Bounds on the latency and cost that outputs report in their context."""
 
+import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -95,13 +96,16 @@ def _mean_cost(requests: list[Request]) -> Figure:
     known = [request.cost_usd for request in requests if request.cost_usd is not None]
     return Figure(
         what=f"the mean cost of {counted(len(known), 'request')}",
-        value=float(np.mean(np.array(known, dtype=np.float64))) if known else None,
+        # Divided first, so that the sum cannot overflow.
+        value=math.fsum(cost / len(known) for cost in known) if known else None,
         unit=" USD",
         problem=_unknown_share("cost_usd", len(known), len(requests)),
     )
 
 
 def _unknown_share(field: str, known: int, n: int) -> str | None:
-    if known and not too_many_missing(n - known, n):
+    if not known:
+        return f"no output has {field} in its context"
+    if not too_many_missing(n - known, n):
         return None
     return f"only {known:,} of {counted(n, 'output')} have {field} in their context"

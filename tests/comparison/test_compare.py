@@ -296,3 +296,11 @@ def test_an_unknown_experiment_or_one_of_another_project_is_not_found(api, new_l
     for baseline in (Lab(api, other, 1).experiment(), uuid.uuid4(), "nonsense"):
         for path in ("", "/items", "/export", "/items/export"):
             assert api.get(f"/experiments/{ours}/compare/{baseline}{path}").status_code == 404
+
+
+def test_logged_metrics_whose_difference_no_float_holds(new_lab):
+    lab = new_lab(1)
+    baseline, candidate = lab.experiment(), lab.experiment()
+    lab.log(baseline, x=-1.7e308)
+    lab.log(candidate, x=1.7e308)
+    assert lab.compare(candidate, baseline)["experiment_metrics"][0]["delta"] is None

@@ -16,7 +16,7 @@ def test_a_mean_within_and_outside_its_bounds(new_lab):
         "nightly",
     )
     assert met["statuses"] == {"quality.min": "passed", "quality.max": "passed"}
-    assert missed["summary"] == "The gate failed: quality.min failed; 0 checks passed."
+    assert missed["summary"] == "The gate failed: of 1 check, 1 failed."
     assert missed["checks"]["quality.min"] == {
         "metric": "quality.min",
         "status": "failed",

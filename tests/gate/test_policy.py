@@ -33,6 +33,7 @@ def scored(lab):
         ({"regression": {"max_drop": 1}}, "max_delta"),
         ({"regression": {"correction": "sidak"}}, "holm"),
         ({"regression": {"max_new_failures": -1}}, "policy.regression.max_new_failures: "),
+        ({"regression": {"max_new_failures": {"x": -1}}}, "policy.regression.max_new_failures.x: "),
         ({"regression": {"max_new_failures": {}}}, "max_new_failures"),
         ({"regression": {"non_inferiority_margin": -0.03}}, "greater than or equal to 0"),
         ({"regression": {"metrics": []}}, "at least 1"),

@@ -65,3 +65,16 @@ def test_every_output_of_a_large_dataset_counts(new_lab):
     run = lab.experiment(outputs=outputs("cost_usd", [0] * 2499 + [2500]))
     check = lab.gate({"cost": {"max_per_request_usd": 0.5}}, run)["checks"]["cost.per_request"]
     assert check["actual"] == 1
+
+
+@pytest.mark.parametrize("figure", [1.7e308, 10**400])
+def test_absurd_figures_fail_their_bounds(new_lab, figure):
+    lab = new_lab(1)
+    context = {"cost_usd": figure, "latency_ms": figure}
+    lab.use_dataset([{"input": n, "actual_output": "a", "context": context} for n in range(3)])
+    policy = {
+        "cost": {"max_per_request_usd": 1, "max_increase_pct": 1},
+        "latency": {"p95_max_ms": 1},
+    }
+    found = lab.gate(policy, lab.experiment(), lab.experiment())["statuses"]
+    assert "passed" not in (found["cost.per_request"], found["latency.p95"])

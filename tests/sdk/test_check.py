@@ -75,7 +75,7 @@ def test_the_worse_model_exits_1_and_the_better_0(api, project, shared, server, 
 
     assert (worse.returncode, better.returncode) == (1, 0), worse.stderr
     assert "FAILED      regression.numeric_match  Worse on 660 paired items" in worse.stdout
-    assert better.stdout.endswith("The gate passed: 2 checks passed.\n")
+    assert better.stdout.endswith("The gate passed: of 2 checks, 2 passed.\n")
 
 
 def test_flags_win_over_variables_and_those_over_the_file(check, lab, server):
