@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete
+from sqlalchemy import ARRAY, Uuid, delete, func, literal
 from sqlmodel import Session, col, select
 
 from opengrade_app import jsontext
@@ -77,9 +77,9 @@ def check_items(session: Session, experiment: Experiment, item_ids: Collection[u
 def foreign_items(
     session: Session, experiment: Experiment, item_ids: Collection[uuid.UUID]
 ) -> set[uuid.UUID]:
-    query = select(DatasetItem.id, DatasetItem.dataset_id == experiment.dataset_id)
-    found = session.exec(query.where(among(DatasetItem.id, item_ids)))
-    return set(item_ids) - {item_id for item_id, is_ours in found if is_ours}
+    given = func.unnest(literal(list(item_ids), ARRAY(Uuid))).column_valued("given_id")
+    home = select(DatasetItem.dataset_id).where(DatasetItem.id == given).scalar_subquery()
+    return set(session.exec(select(given).where(home.is_distinct_from(experiment.dataset_id))))
 
 
 def write_outputs(
