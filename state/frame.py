@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
-from opengrade_app.errors import NotFound, OpenGradeError
+from opengrade_app.errors import Busy, NotFound, OpenGradeError
 from opengrade_app.jsontext import storable
 from opengrade_app.projects.schemas import ProjectListing, ProjectView
 from opengrade_app.projects.service import get_project, list_projects
@@ -40,6 +40,7 @@ class ProjectLink:
 class Failure:
     title: str = ""
     message: str = ""
+    may_pass: bool = False
 
 
 class FrameState(rx.State):
@@ -110,10 +111,14 @@ class PageState(FrameState, mixin=True):
         except NotFound as error:
             failure = Failure(title="Not found", message=str(error))
         except (OpenGradeError, ValidationError) as error:
-            failure = Failure(title="This view cannot be shown", message=_explain(error))
+            failure = Failure(
+                title="This view cannot be shown",
+                message=_explain(error),
+                may_pass=isinstance(error, Busy),
+            )
         except Exception:
             _log.exception("A page failed to load")
-            failure = Failure(title="This page could not load", message=_FAULT)
+            failure = Failure(title="This page could not load", message=_FAULT, may_pass=True)
         url = self.router.url
         loaded_url = f"{url.path}?{url.query}" if url.query else url.path
         if loaded_url != self.loaded_url:

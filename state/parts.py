@@ -43,8 +43,8 @@ class Choice:
 
 @dataclass(frozen=True, kw_only=True)
 class Option:
-    label: str
-    value: str
+    label: str = ""
+    value: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

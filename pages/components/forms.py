@@ -66,7 +66,7 @@ def form_dialog(
     return rx.dialog.root(
         rx.dialog.trigger(trigger),
         rx.dialog.content(
-            rx.dialog.title(title),
+            rx.dialog.title(title, custom_attrs={"as": "h2"}),
             rx.dialog.description(description),
             rx.el.form(
                 *fields,
@@ -92,7 +92,7 @@ def confirm_dialog(
     return rx.alert_dialog.root(
         rx.alert_dialog.trigger(trigger),
         rx.alert_dialog.content(
-            rx.alert_dialog.title(title),
+            rx.alert_dialog.title(title, custom_attrs={"as": "h2"}),
             rx.alert_dialog.description(consequence),
             rx.el.div(
                 rx.alert_dialog.cancel(button("Go back")),

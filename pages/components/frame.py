@@ -6,6 +6,7 @@ import reflex as rx
 from reflex_components_core.el.elements.inline import A
 
 from pages.components.account import refusal
+from pages.components.forms import button
 from pages.components.layout import empty_state, problem
 from pages.components.sidebar import sidebar
 from pages.components.widgets import WhenLoaded
@@ -29,7 +30,7 @@ def page(
                     WhenLoaded.create(
                         rx.cond(
                             FrameState.failure.message,
-                            _failure(),
+                            _failure(state),
                             rx.fragment(refusal(), problem(PAGE), body()),
                         ),
                         loaded_url=FrameState.loaded_url,
@@ -56,13 +57,20 @@ def _skeleton() -> rx.Component:
     )
 
 
-def _failure() -> rx.Component:
+def _failure(state: type[PageState]) -> rx.Component:
     return rx.el.div(
         empty_state(
             "circle-alert",
             FrameState.failure.title,
             FrameState.failure.message,
-            rx.el.a("Go to Projects", href="/", class_name="button"),
+            rx.el.div(
+                rx.cond(
+                    FrameState.failure.may_pass,
+                    button("Try again", look="primary", on_click=state.load),
+                ),
+                rx.el.a("Go to Projects", href="/", class_name="button"),
+                class_name="actions",
+            ),
             heading=rx.el.h1,
         ),
         role="alert",

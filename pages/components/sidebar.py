@@ -19,6 +19,7 @@ class Section(NamedTuple):
 
 SECTIONS = [
     Section("Projects", "layout-grid", "/", is_in_project=False),
+    Section("Experiments", "flask-conical", "/experiments"),
     Section("Production", "activity", "/production"),
 ]
 SETTINGS = Section("Settings", "settings", "/settings", is_in_project=False)
