@@ -121,6 +121,6 @@ def _key_note(view: SettingsView) -> str:
     if view.api_key_withheld:
         return "The key that is set cannot be used at this address. Enter one if it needs one."
     if not view.api_key_set:
-        return "A local server may need none. It is sealed, and never shown again."
+        return "Never shown again. A local server may need none."
     origin = "A key is saved" if view.sources["api_key"] == "db" else "LLM_API_KEY is set"
-    return f"{origin}. Another address needs its key entered anew."
+    return f"{origin}. It is sent to this address only."

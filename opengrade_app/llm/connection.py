@@ -57,10 +57,14 @@ class Connection:
 
     def rates(self, model: str, input_tokens: int = 0) -> Rates | None:
         options = self.options
-        own = (options.input_price, options.output_price)
-        if model == options.model and own != (None, None):
-            return Rates(own[0] or 0, own[1] or 0)
-        return rates_for(model, provider_at(self.address, model), input_tokens=input_tokens)
+        listed = rates_for(model, provider_at(self.address, model), input_tokens=input_tokens)
+        given, written = options.input_price, options.output_price
+        if model != options.model or (given is None and written is None):
+            return listed
+        rest = listed or Rates(0, 0)
+        return Rates(
+            rest.input if given is None else given, rest.output if written is None else written
+        )
 
 
 def load_connection(session: Session) -> Connection:

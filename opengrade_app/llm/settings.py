@@ -33,6 +33,9 @@ def update_settings(session: Session, change: Overlay) -> SettingsView:
     """A key is tied to the address that is in force once this change is made."""
     stored = _locked(session)
     given = change.model_dump(mode="json", exclude_unset=True, exclude={"api_key"})
+    if given.get("model", stored.options.get("model")) != stored.options.get("model"):
+        # A price is one model's.
+        given = {"input_price": None, "output_price": None} | given
     merged = stored.options | given
     stored.options = {field: value for field, value in merged.items() if value is not None}
     if "api_key" in change.model_fields_set:

@@ -32,6 +32,11 @@ def test_a_change_touches_only_its_fields_and_null_clears(api, model):
     assert (reset["model"], reset["sources"]["api_key"]) == (None, "db")
 
 
+def test_a_price_of_your_own_goes_with_its_model(api, model):
+    assert api.put(PATH, json={"input_price": 1}).json()["price"] == {"input": 1, "output": 0.6}
+    assert api.put(PATH, json={"model": "ours"}).json()["price"] is None
+
+
 @pytest.mark.parametrize(
     "change",
     [

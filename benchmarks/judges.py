@@ -1,0 +1,65 @@
+"""Times an evaluate job against a loopback model that takes 200 ms, with 64 calls in flight.
+
+The target is 90% of the ideal 320 calls a second, from the request to its answer.
+Run it from the checkout: python -m benchmarks.judges [ITEMS [PROVIDER]]
+"""
+
+import sys
+import tempfile
+import time
+
+import httpx
+
+from tests.model_server import ModelServer
+from tests.offline import Lab
+from tests.support import Server
+
+IN_FLIGHT, MODEL_SECONDS = 64, 0.2
+PASSAGE = "The shop opens at nine and closes at six, except on Sundays and public holidays. " * 6
+
+
+def items(count: int) -> list[dict[str, object]]:
+    documents = [{"id": str(number), "text": PASSAGE} for number in range(3)]
+    return [
+        {
+            "input": f"When does shop {number} of {count} open?",
+            "actual_output": "It opens at nine.",
+            "context": {"documents": documents},
+        }
+        for number in range(count)
+    ]
+
+
+def main(count: int = 6400, provider: str = "openai") -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ModelServer(delay=MODEL_SECONDS) as model,
+        Server(folder, "--no-ui") as server,
+        httpx.Client(base_url=f"{server.url}/api/v1", timeout=3600, trust_env=False) as api,
+    ):
+        settings = model.settings(provider, max_concurrency=IN_FLIGHT)
+        api.put("/settings/llm", json=settings).raise_for_status()
+        lab = Lab(api)
+        judge = lab.evaluator("groundedness")
+        # The worker loads the provider's SDK and the price list once, on its first call.
+        lab.evaluate(lab.experiment(lab.dataset(items(1))), judge)
+        experiment, worker = lab.experiment(lab.dataset(items(count))), server.child("worker")
+        assert worker is not None
+
+        for name in ("judged", "again, from the cache"):
+            model.calls.clear()
+            started, cpu = time.perf_counter(), sum(worker.cpu_times()[:2])
+            [run] = lab.evaluate(experiment, judge)["runs"]
+            rate = count / (time.perf_counter() - started)
+            cpu = sum(worker.cpu_times()[:2]) - cpu
+            assert run["metrics"][0]["n_scored"] == count
+            share = f", {rate * MODEL_SECONDS / IN_FLIGHT:.1%} of the ideal" if model.calls else ""
+            print(
+                f"{count:,} items {name}: {rate:,.0f} a second{share}; {len(model.calls):,} calls; "
+                f"{1000 * cpu / count:.2f} ms of the worker's CPU each"
+            )
+        print(f"At most {model.most_in_flight} calls were in flight.")
+
+
+if __name__ == "__main__":
+    main(*(int(word) if word.isdigit() else word for word in sys.argv[1:]))
