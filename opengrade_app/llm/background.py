@@ -37,11 +37,15 @@ class Grouped(Generic[Item, Result]):
     """
 
     def __init__(
-        self, work: Callable[[Session, Sequence[Item]], Sequence[Result]], *, patience: int = 0
+        self,
+        work: Callable[[Session, Sequence[Item]], Sequence[Result]],
+        *,
+        patience: int = 0,
+        rest: float = 0,
     ) -> None:
-        """`patience` is how many seconds to keep trying while the database is away."""
+        """In seconds: how long to try while the database is away, and to let a next group form."""
         self._work = work
-        self._patience = patience
+        self._patience, self._rest = patience, rest
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._drain: asyncio.Task[None] | None = None
 
@@ -63,6 +67,7 @@ class Grouped(Generic[Item, Result]):
             else:
                 for (_, done), result in zip(group, results, strict=True):
                     done.set_result(result)
+            await asyncio.sleep(self._rest)
 
     def _commit(self, items: Sequence[Item]) -> Sequence[Result]:
         deadline = time.monotonic() + self._patience

@@ -26,7 +26,7 @@ _SUMMED = ("input_tokens", "output_tokens", "cost_usd", "latency_ms")
 
 _recall = Grouped(cache.recall)
 # What is waiting here has been paid for, so it outwaits a restart of the database.
-_store = Grouped(cache.store, patience=60)
+_store = Grouped(cache.store, patience=60, rest=0.02)
 # Equal requests take turns, so that the second finds the answer to the first.
 _turns: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
 
