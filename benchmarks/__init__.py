@@ -1,0 +1,1 @@
+"""Speed measurements. Run each from the checkout: `python -m benchmarks.ingest`."""
