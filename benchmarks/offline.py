@@ -62,9 +62,8 @@ def timed(server: Server, what: str, count: int, target_seconds: float | None) -
     yield
     seconds, cpu = time.perf_counter() - start, cpu_seconds(server) - cpu
     target = f", target {target_seconds:g} s" if target_seconds else ""
-    print(
-        f"{count:>9,} {what:<17}{seconds:6.2f} s ({count / seconds:,.0f}/s, CPU {cpu:.2f} s{target})"
-    )
+    details = f"{count / seconds:,.0f}/s, server CPU {cpu:.2f} s{target}"
+    print(f"{count:>9,} {what:<17}{seconds:6.2f} s ({details})")
 
 
 def time_import(server: Server, lab: Lab, rows: int) -> None:

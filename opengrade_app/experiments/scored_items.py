@@ -2,16 +2,19 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     ColumnElement,
     Float,
     Subquery,
+    Uuid,
     and_,
     false,
     func,
+    literal,
     null,
     select,
     true,
@@ -83,18 +86,12 @@ def with_scores(
             error=answer.sample.failure,
             trace_id=answer.trace_id,
         )
-    names = {run.id: run.evaluator_name for run in runs}
-    query = select(*RESULT_COLUMNS).where(
-        among(Score.run_id, names), among(Score.dataset_item_id, ids)
-    )
-    rows = sorted(session.execute(query), key=lambda row: (names[row.run_id], row.metric))
-    for row in rows:
-        of_item = repeats[row.dataset_item_id]
+    for result in _results(session, runs, ids):
+        of_item = repeats[result.dataset_item_id]
         # A client can score a repeat whose output it never sent.
-        if row.repeat not in of_item:
-            of_item[row.repeat] = ScoredRepeat(repeat=row.repeat)
-        result = ItemResult(**row._asdict(), evaluator_name=names[row.run_id])
-        of_item[row.repeat].scores.append(result)
+        if result.repeat not in of_item:
+            of_item[result.repeat] = ScoredRepeat(repeat=result.repeat)
+        of_item[result.repeat].scores.append(result)
     return [
         ScoredItem(
             **dict(item),
@@ -103,6 +100,24 @@ def with_scores(
         )
         for item in items
     ]
+
+
+def _results(
+    session: Session, runs: Sequence[RunView], item_ids: Sequence[uuid.UUID]
+) -> Iterator[ItemResult]:
+    """By evaluator and metric. Asking item by item keeps to the index, whatever the statistics."""
+    wanted = func.unnest(literal(item_ids, ARRAY(Uuid))).table_valued("id").render_derived()
+    for run in runs:
+        scores = select(*RESULT_COLUMNS).where(
+            col(Score.run_id) == run.id, col(Score.dataset_item_id) == wanted.c.id
+        )
+        of_item = scores.order_by(col(Score.name)).lateral()
+        rows = session.execute(select(of_item).select_from(wanted.join(of_item, true())))
+        fields = tuple(rows.keys())
+        for row in rows:
+            yield ItemResult(
+                **dict(zip(fields, row, strict=True)), evaluator_name=run.evaluator_name
+            )
 
 
 def _matching(
