@@ -1,7 +1,7 @@
 """Reads `opengrade.yaml`."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,18 @@ _SETTINGS = {
     "experiment_id": "experiment",
     "baseline": "baseline",
     "baseline_experiment_id": "baseline",
+    "task": "task",
+    "dataset": "dataset",
+    "metrics_set": "metrics_set",
+    "version": "version",
+}
+# What `evaluate` passes on under the same name, and the type that each must have.
+_OPTIONS = {
+    "metrics": (list, "a list"),
+    "params": (dict, "a mapping"),
+    "repeats": (int, "a whole number"),
+    "concurrency": (int, "a whole number"),
+    "timeout": (int | float, "a number of seconds"),
 }
 
 
@@ -28,6 +40,11 @@ class Config:
     project: str | None = None
     experiment: str | None = None
     baseline: str | None = None
+    task: str | None = None
+    dataset: str | None = None
+    metrics_set: str | None = None
+    version: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,7 +61,7 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.YAMLError(f"'{key.value}' is there twice; the second is on line {line}.")
             seen.add(key.value)
             key.tag = self.DEFAULT_SCALAR_TAG
-            is_name = key.value in (*_SETTINGS, "by") and isinstance(value, yaml.ScalarNode)
+            is_name = key.value in (*_SETTINGS, "by", "name") and isinstance(value, yaml.ScalarNode)
             if is_name and not value.tag.endswith(":null"):
                 value.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
@@ -61,7 +78,15 @@ def read_config(path: Path) -> Config:
             raise BadConfiguration(f"'{key}' in {path} must be one line of text.")
         if value and settings.setdefault(_SETTINGS[key], value) != value:
             raise BadConfiguration(f"{path} names two different values for '{_SETTINGS[key]}'.")
-    return Config(policy=_policy_in(document, path), **settings)
+    if task := settings.get("task"):
+        # As `evaluate` names it, so that `check` finds it.
+        settings.setdefault("experiment", task.rpartition(":")[2].strip())
+    options = {key: document.pop(key) for key in _OPTIONS if key in document}
+    options = {key: value for key, value in options.items() if value is not None}
+    for key, value in options.items():
+        if not isinstance(value, _OPTIONS[key][0]):
+            raise BadConfiguration(f"'{key}' in {path} must be {_OPTIONS[key][1]}.")
+    return Config(policy=_policy_in(document, path), options=options, **settings)
 
 
 def _read_yaml(path: Path) -> Any:
@@ -83,9 +108,10 @@ def _policy_in(document: dict[str, Any], path: Path) -> dict[str, Any]:
         rules = document
         strays = [key for key, rule in rules.items() if not isinstance(rule, dict | None)]
     if strays:
+        keys = ", ".join([*dict.fromkeys(_SETTINGS.values()), *_OPTIONS])
         raise BadConfiguration(
-            f"{path} has the unknown key '{strays[0]}'. Its keys are url, project, experiment, "
-            "baseline and policy; rules are indented under 'policy:'."
+            f"{path} has the unknown key '{strays[0]}'. Its keys are {keys} and policy; "
+            "rules are indented under 'policy:'."
         )
     if not rules or not isinstance(rules, dict):
         raise BadConfiguration(

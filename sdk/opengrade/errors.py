@@ -17,5 +17,13 @@ class NotFound(BadConfiguration):
     pass
 
 
+class NotAllowed(BadConfiguration):
+    """The API key is missing, wrong or of too narrow a scope."""
+
+
+class Conflict(BadConfiguration):
+    pass
+
+
 class CouldNotRun(OpenGradeError):
     """The server is out of reach or failing, or a report cannot be written."""

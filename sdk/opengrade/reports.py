@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,11 @@ def print_result(result: GateResult) -> None:
         for item in check.items[:_TERMINAL_ITEMS]:
             show((f"{'':<14}{_describe(item)}", "dim"))
     show((one_line(result.summary), "bold green" if result.passed else "bold red"))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "replace").decode(encoding))
 
 
 def write_reports(
@@ -106,6 +112,8 @@ def as_markdown(result: GateResult) -> str:
         blocks.append(_folded("Failing items", f"Check: {_escape(check.metric)}\n\n{table}"))
     if blocking and others:
         blocks.append(_folded(f"Other checks ({len(others)})", _check_table(others)))
+    if result.url:
+        blocks.append(f"[Open in OpenGrade](<{result.url}>)")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -140,8 +148,14 @@ def _escape(text: str) -> str:
 
 
 def _subject(result: GateResult) -> str:
-    against = f" against {result.baseline_name}" if result.baseline_name else ""
-    return one_line(f"Checked {result.experiment_name}{against}")
+    ours = _label(result.experiment_name, result.experiment_version)
+    theirs = _label(result.baseline_name, result.baseline_version)
+    against = f" against {'the baseline' if theirs == ours else theirs}"
+    return one_line(f"Checked {ours}{against if result.baseline_name else ''}")
+
+
+def _label(name: str | None, version: str | None) -> str:
+    return f"{name} ({version})" if version else f"{name}"
 
 
 def _describe(item: FailingItem) -> str:

@@ -34,9 +34,13 @@ class GateResult:
     summary: str
     experiment_id: str | None = None
     experiment_name: str | None = None
+    experiment_version: str | None = None
     baseline_experiment_id: str | None = None
     baseline_name: str | None = None
+    baseline_version: str | None = None
     checks: list[Check] = field(default_factory=list)
+    # The page of the comparison or, without a baseline, of the experiment.
+    url: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -45,12 +49,15 @@ class GateResult:
     @classmethod
     def from_json(cls, answer: dict[str, Any]) -> Self:
         checks = [
-            _build(Check, check, items=[_build(FailingItem, item) for item in check["items"]])
+            from_answer(
+                Check, check, items=[from_answer(FailingItem, item) for item in check["items"]]
+            )
             for check in answer["checks"]
         ]
-        return _build(cls, answer, checks=checks)
+        return from_answer(cls, answer, checks=checks)
 
 
-def _build(kind: Any, answer: dict[str, Any], **parts: Any) -> Any:
+def from_answer(kind: Any, answer: dict[str, Any], **parts: Any) -> Any:
     """Fields that a newer server adds are left out."""
-    return kind(**{each.name: answer[each.name] for each in fields(kind)} | parts)
+    known = answer | parts
+    return kind(**{each.name: known[each.name] for each in fields(kind) if each.name in known})

@@ -1,0 +1,3 @@
+from opengrade.cli import app
+
+app(prog_name="opengrade")

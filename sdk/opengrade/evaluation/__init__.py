@@ -1,0 +1,1 @@
+"""Runs a task over a dataset, and has the outputs scored."""

@@ -1,0 +1,1 @@
+"""Spans and scores from inside an application."""
