@@ -183,7 +183,9 @@ def _create_experiments() -> None:
         sa.Column("meta", sa.JSON),
         sa.Column("error", sa.String),
         sa.Column("trace_id", sa.String),
+        sa.Column("bound", sa.Boolean, nullable=False),
         sa.Column("from_trace", sa.JSON),
+        sa.Column("trace_seen_at", MOMENT),
         sa.Index(
             "ix_experiment_outputs_trace",
             "trace_id",

@@ -10,6 +10,7 @@ from opengrade_app.errors import Invalid
 from opengrade_app.evaluators.grading import Outcome
 from opengrade_app.evaluators.service import ensure_client_evaluator
 from opengrade_app.evaluators.verdict import Label, Metric, verdict
+from opengrade_app.experiments.binding import catch_up
 from opengrade_app.experiments.models import Experiment
 from opengrade_app.experiments.outputs import check_items
 from opengrade_app.experiments.recording import open_run, settle, write_scores
@@ -35,6 +36,7 @@ def submit_client_results(
         ensure_client_evaluator(session, experiment.project_id, metric, given[metric.name].config)
         for metric in metrics
     ]
+    catch_up(session, experiment)
     runs = [open_run(session, experiment, evaluator) for evaluator in evaluators]
     for run, metric, results in zip(runs, metrics, outcomes, strict=True):
         write_scores(session, experiment.project_id, run, Source.SDK, results)

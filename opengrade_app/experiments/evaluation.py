@@ -15,6 +15,7 @@ from opengrade_app.errors import Invalid
 from opengrade_app.evaluators.kinds import build_grader
 from opengrade_app.evaluators.service import get_evaluator
 from opengrade_app.experiments import judging
+from opengrade_app.experiments.binding import catch_up
 from opengrade_app.experiments.models import EvaluationRun, Experiment
 from opengrade_app.experiments.recording import open_run
 from opengrade_app.experiments.run_schemas import (
@@ -48,6 +49,7 @@ def start_evaluation(
     experiment = fetch(session, Experiment, experiment_id, project_id=project_id, lock=True)
     if not evaluator_ids:
         raise Invalid("Name at least one evaluator in evaluator_ids.")
+    catch_up(session, experiment)
     runs = []
     for evaluator_id in dict.fromkeys(evaluator_ids):
         evaluator = get_evaluator(session, evaluator_id, project_id=experiment.project_id)

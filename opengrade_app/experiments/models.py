@@ -59,9 +59,12 @@ class ExperimentOutput(Table, table=True):
     meta: dict[str, Any] | None = Field(default=None, sa_type=VerbatimJson)
     error: str | None = None
     trace_id: str | None = None
+    # The trace named this output, and not the other way round.
+    bound: bool = False
     # The trace's own output, context and error. They are kept apart from the caller's, which win,
     # so that it does not matter which of the two arrives first.
     from_trace: dict[str, Any] | None = Field(default=None, sa_type=VerbatimJson)
+    trace_seen_at: datetime | None = None
 
 
 class EvaluationRun(Record, table=True):

@@ -1,6 +1,7 @@
 """Storing and listing an experiment's outputs."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from opengrade_app.errors import Invalid
 from opengrade_app.experiments.answers import with_trace
 from opengrade_app.experiments.models import Experiment, ExperimentOutput
 from opengrade_app.experiments.output_schemas import OutputsUpserted, OutputUpsert, OutputView
+from opengrade_app.experiments.trace_answers import read_traces
 from opengrade_app.schemas import Window
 
 # An item's id and a repeat.
@@ -30,7 +32,7 @@ _COLUMN_OF_FIELD = {
 }
 _JSON_COLUMNS = ("actual_output", "context", "meta", "from_trace")
 _PLAIN_COLUMNS = tuple(name for name in ExperimentOutput.model_fields if name not in _JSON_COLUMNS)
-_BLANK = dict.fromkeys(ExperimentOutput.model_fields)
+_BLANK = dict.fromkeys(ExperimentOutput.model_fields) | {"bound": False}
 
 
 def upsert_outputs(
@@ -47,6 +49,7 @@ def upsert_outputs(
         change = changes.setdefault((output.dataset_item_id, output.repeat), {})
         for field in output.model_fields_set & _COLUMN_OF_FIELD.keys():
             change[_COLUMN_OF_FIELD[field]] = getattr(output, field)
+    _add_named_traces(session, experiment, changes)
     rows = write_outputs(session, experiment, changes)
     return OutputsUpserted(upserted=len(rows), items=[_view(row) for row in rows])
 
@@ -89,7 +92,7 @@ def write_outputs(
 
     Runs go stale only if something that evaluators read is now different.
     """
-    stored = _stored(session, experiment, {item_id for item_id, _repeat in changes})
+    stored = stored_outputs(session, experiment, {item_id for item_id, _repeat in changes})
     moment, ids = now(), ascending_ids()
     rows, written, replaced, regrade = [], [], [], False
     for (item_id, repeat), change in changes.items():
@@ -100,6 +103,8 @@ def write_outputs(
             row |= change
             regrade = True
         else:
+            if change.get("trace_id", old["trace_id"]) != old["trace_id"]:
+                change = {"from_trace": None, "trace_seen_at": None} | change
             row = old | change
             if jsontext.digest(change) == jsontext.digest({name: old[name] for name in change}):
                 rows.append(old)
@@ -114,7 +119,7 @@ def write_outputs(
     return rows
 
 
-def _stored(
+def stored_outputs(
     session: Session, experiment: Experiment, item_ids: Iterable[uuid.UUID]
 ) -> dict[Slot, Row]:
     query = select(*columns_of(ExperimentOutput)).where(
@@ -122,6 +127,19 @@ def _stored(
         among(ExperimentOutput.dataset_item_id, item_ids),
     )
     return {(row.dataset_item_id, row.repeat): row._asdict() for row in session.execute(query)}
+
+
+def _add_named_traces(
+    session: Session, experiment: Experiment, changes: Mapping[Slot, Row]
+) -> None:
+    slots = defaultdict(list)
+    for slot, change in changes.items():
+        if change.get("trace_id"):
+            change["bound"] = False
+            slots[change["trace_id"]].append(slot)
+    for trace in read_traces(session, experiment.project_id, slots):
+        for slot in slots[trace.trace_id]:
+            changes[slot].update(trace.columns((experiment.id, *slot)))
 
 
 def _replace(
