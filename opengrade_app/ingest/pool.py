@@ -36,6 +36,9 @@ class Pool:
 
     async def _serve(self) -> None:
         process = None
+        # All start together, so that the first requests do not wait for one after another.
+        with contextlib.suppress(OSError):
+            process = await _start()
         while True:
             while not self._waiting:
                 self._arrived.clear()

@@ -1,14 +1,15 @@
 """Takes in an OTLP request, from its first byte to the commit."""
 
-import asyncio
 import base64
 import binascii
 import functools
 import uuid
 from collections.abc import AsyncIterator, Mapping
 
+from sqlmodel import Session
+
 from opengrade_app import jsontext
-from opengrade_app.db.engine import transaction
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Busy, Invalid, OpenGradeError
 from opengrade_app.ingest.intake import Intake
 from opengrade_app.ingest.messages import Export, ProjectName, Stored, UnknownProjects
@@ -29,7 +30,7 @@ async def export_traces(
         export = Export(body=body, is_json=is_json, project=project)
         outcome = await _pool().submit(export)
         if isinstance(outcome, UnknownProjects):
-            export.project_ids = await asyncio.to_thread(_find_projects, outcome.names)
+            export.project_ids = await call(_find_projects, outcome.names)
             outcome = await _pool().submit(export)
     if isinstance(outcome, UnknownProjects):
         raise Busy("The project was deleted just now. Send the spans again.")
@@ -68,9 +69,8 @@ def _basic_user(authorization: str) -> str:
     return jsontext.storable(user) if colon else ""
 
 
-def _find_projects(names: list[ProjectName]) -> dict[ProjectName, uuid.UUID]:
-    with transaction() as session:
-        return {
-            name: (get_project if name.is_id else ensure_project)(session, name.text).id
-            for name in sorted(names)
-        }
+def _find_projects(session: Session, names: list[ProjectName]) -> dict[ProjectName, uuid.UUID]:
+    return {
+        name: (get_project if name.is_id else ensure_project)(session, name.text).id
+        for name in sorted(names)
+    }

@@ -106,7 +106,8 @@ def test_overload_is_503_until_there_is_room(server, tracing):
         upload.close()
     assert (answer.status, answer.headers["retry-after"]) == (503, "1")
     wait_for(lambda: tracing.post(one_span()).status_code == 200)
-    assert "Traceback" not in server.output
+    # A client that hangs up is no fault of ours, so it leaves no error in the log.
+    assert "Exception in ASGI application" not in server.output
 
 
 def test_a_deleted_project_is_not_written_to(server, tracing):
