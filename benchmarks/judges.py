@@ -5,14 +5,13 @@ Run it from the checkout: python -m benchmarks.judges [ITEMS [PROVIDER]]
 """
 
 import sys
-import tempfile
 import time
 
 import httpx
 
+from benchmarks.harness import fresh_server
 from tests.model_server import ModelServer
 from tests.offline import Lab
-from tests.support import Server
 
 IN_FLIGHT, MODEL_SECONDS = 64, 0.2
 PASSAGE = "The shop opens at nine and closes at six, except on Sundays and public holidays. " * 6
@@ -32,9 +31,8 @@ def items(count: int) -> list[dict[str, object]]:
 
 def main(count: int = 6400, provider: str = "openai") -> None:
     with (
-        tempfile.TemporaryDirectory() as folder,
         ModelServer(delay=MODEL_SECONDS) as model,
-        Server(folder, "--no-ui") as server,
+        fresh_server() as server,
         httpx.Client(base_url=f"{server.url}/api/v1", timeout=3600, trust_env=False) as api,
     ):
         settings = model.settings(provider, max_concurrency=IN_FLIGHT)

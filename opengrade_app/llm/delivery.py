@@ -84,7 +84,10 @@ class Courier:
             try:
                 return await self._attempt(plan, body, delivery)
             except Failure as failure:
-                if line.learn(plan.model, failure.complaint, left_out):
+                if failure.wants_shorter_reply and (shorter := plan.with_shorter_reply()):
+                    plan = shorter
+                    continue
+                if line.learn(plan.model, failure, left_out):
                     continue
                 if not failure.is_passing or delivery.attempts >= _MOST_ATTEMPTS:
                     raise

@@ -16,6 +16,10 @@ _TOO_LONG = re.compile(
     r"|maximum (model|prompt) length|exceeds the maximum number of tokens|request too large",
     re.IGNORECASE,
 )
+_REPLY_TOO_LONG = re.compile(
+    r"tokens'? is too large|in the completion|output tokens|max_tokens: \d+ >|range of max_tokens",
+    re.IGNORECASE,
+)
 _FILTERED = re.compile(r"content_filter|content_policy|content management policy", re.IGNORECASE)
 _QUOTED_CHARACTERS = 300
 _ADVICE = {
@@ -44,6 +48,10 @@ class Failure(Exception):
         self.complaint = complaint
 
     @property
+    def wants_shorter_reply(self) -> bool:
+        return bool(_REPLY_TOO_LONG.search(self.complaint))
+
+    @property
     def is_passing(self) -> bool:
         return self.status in (Status.TIMED_OUT, Status.RATE_LIMITED, Status.UNAVAILABLE)
 
@@ -51,7 +59,8 @@ class Failure(Exception):
 def failure_from(code: int, body: str, headers: Mapping[str, str]) -> Failure:
     said = f"The model's server answered {code}: {_gist(body)}"
     if code == 413 or (code >= 400 and code not in _ADVICE and _TOO_LONG.search(body)):
-        return Failure(Status.TOO_LONG, f"The input is too long for the model. {said}")
+        message = f"The input is too long for the model. {said}"
+        return Failure(Status.TOO_LONG, message, complaint=body)
     if code == 400 and _FILTERED.search(body):
         return Failure(Status.REFUSED, f"The provider's content filter refused the input. {said}")
     if code == 429 and "insufficient_quota" not in body:

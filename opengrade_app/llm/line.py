@@ -62,10 +62,13 @@ class Line:
         self.n_answered += 1
         return completion
 
-    def learn(self, model: str, complaint: str, left_out: set[str]) -> bool:
+    def learn(self, model: str, failure: Failure, left_out: set[str]) -> bool:
         """Note an optional parameter that a server complains of. True if there was a new one."""
+        if failure.status != Status.REJECTED or failure.wants_shorter_reply:
+            return False
+        complaint = failure.complaint.lower()
         for parameter, words in self.wire.optional.items():
-            if parameter not in left_out and any(word in complaint.lower() for word in words):
+            if parameter not in left_out and any(word in complaint for word in words):
                 self.refused[model].add(parameter)
                 return True
         return False

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, Field, SecretStr
 from opengrade_app import limits
 from opengrade_app.schemas import Input, Name, View
 
+_HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-f:.]*:[\da-f:.]*", re.ASCII)
+
 
 class Provider(StrEnum):
     OPENAI = "openai"
@@ -20,7 +22,11 @@ class Provider(StrEnum):
 def _checked_base(text: str) -> str:
     url = text.strip()
     parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    if (
+        parts.scheme not in ("http", "https")
+        or not _HOST.fullmatch(parts.hostname or "")
+        or parts.port == 0
+    ):
         raise ValueError("the base URL must start with http:// or https:// and name a host")
     # The URL is shown again, so it must hold no secret.
     if "@" in parts.netloc or not re.fullmatch(r"[!-~]+", url) or re.search("[?#]", url):

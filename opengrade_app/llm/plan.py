@@ -22,6 +22,7 @@ from opengrade_app.llm.structured import read_shaped, system_text
 
 _BYTES_A_TOKEN = 3.5
 _USUAL_REPLY_TOKENS = 200
+_SHORTEST_REPLY_TOKENS = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,17 @@ class Plan:
     model: str
     cache_key: str
     n_bytes: int
+    # The limit on the reply's length is the server's setting, and not part of the request.
+    is_elastic: bool
+
+    def with_shorter_reply(self) -> "Plan | None":
+        """For a model that has less room than the setting asks for."""
+        request = self.request
+        if not self.is_elastic or not isinstance(request, Prompt):
+            return None
+        half = (request.max_tokens or 0) // 2
+        shorter = dataclasses.replace(self, request=dataclasses.replace(request, max_tokens=half))
+        return shorter if half >= _SHORTEST_REPLY_TOKENS else None
 
     def likely_tokens(self) -> tuple[int, int]:
         """In and out, for rate limits and forecasts."""
@@ -55,6 +67,7 @@ def plan_for(request: Request, connection: Connection, occasion: Occasion) -> Pl
         return Reply(status=Status.NO_MODEL, error=problem)
     if isinstance(request, Inquiry) and connection.writes_text:
         request = as_prompt(request)
+    is_elastic = isinstance(request, Prompt) and request.max_tokens is None
     if isinstance(request, Inquiry):
         content = [request.state, request.questions]
     elif connection.writes_text:
@@ -72,7 +85,7 @@ def plan_for(request: Request, connection: Connection, occasion: Occasion) -> Pl
         return Reply(status=Status.TOO_LONG, error=f"The input is too long: over {size} MiB.")
     owner = [occasion.project_id, occasion.evaluator_id, request.cache_scope]
     key = jsontext.digest([owner, options.provider, connection.address, model, written])
-    return Plan(request, model, key, n_bytes)
+    return Plan(request, model, key, n_bytes, is_elastic)
 
 
 def cost_of(connection: Connection, model: str, completion: Completion) -> float | None:

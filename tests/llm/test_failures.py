@@ -133,3 +133,20 @@ def test_parameters_that_a_model_refuses_are_left_out_from_then_on(ask, stub):
     assert [set(call.body) for call in stub.calls] == [
         {"model", "messages", "max_completion_tokens"}
     ]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "max_tokens is too large: 8192. This model supports at most 4096 completion tokens.",
+        "The maximum context length is 4096 tokens: 300 in the messages, 8192 in the completion.",
+        "max_tokens: 8192 > 4096, which is the maximum allowed number of output tokens",
+    ],
+)
+def test_a_model_with_little_room_is_asked_for_a_shorter_reply(ask, stub, complaint):
+    stub.script = lambda call: (
+        Fault(400, error(complaint)) if call.body["max_tokens"] > 3000 else None
+    )
+    assert ask([prompt()])[0].status == "ok"
+    assert ask([prompt(max_tokens=5000)])[0].status in ("rejected", "too_long")
+    assert [call.body["max_tokens"] for call in stub.calls] == [8192, 4096, 2048, 5000]

@@ -43,6 +43,7 @@ def test_a_price_of_your_own_goes_with_its_model(api, model):
         {"provider": "other"},
         {"api_base": "localhost:11434"},
         {"api_base": "http://[::1"},
+        {"api_base": "http://a..invalid"},
         {"api_base": "http://127.0.0.1:99999"},
         {"api_base": f"http://me:{KEY}@127.0.0.1/v1"},
         {"api_base": f"http://127.0.0.1/v1?key={KEY}"},
