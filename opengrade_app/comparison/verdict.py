@@ -11,7 +11,7 @@ from opengrade_app.stats.paired import MIN_PAIRS, TRIVIAL_DELTA
 Metrics = Sequence[MetricComparison]
 
 _WHY_NOT = {
-    Status.CONFIG_MISMATCH: "scored by different evaluator versions",
+    Status.CONFIG_MISMATCH: "scored by different evaluator versions or models",
     Status.INSUFFICIENT_N: f"under {MIN_PAIRS} paired items",
     Status.UNAVAILABLE: "no scores on one side",
 }
