@@ -6,15 +6,17 @@ from urllib.parse import quote
 from fastapi import Form, UploadFile
 from fastapi.responses import StreamingResponse
 
-from api.dependencies import Db
+from api.dependencies import CurrentProject, Db
 from api.routing import make_router
 from opengrade_app import jsontext
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.datasets import exporting, importing
 from opengrade_app.datasets.schemas import ColumnMapping, ExportFormat, ImportResult
+from opengrade_app.experiments import uploads
 from opengrade_app.experiments.exporting import export_results
 from opengrade_app.experiments.output_files import import_outputs
 from opengrade_app.experiments.output_schemas import OutputsImported
+from opengrade_app.experiments.upload_schemas import Uploaded, UploadPlan, UploadPreview
 from opengrade_app.schemas import parse
 
 router = make_router("Files")
@@ -24,6 +26,23 @@ A_FILE: dict[int | str, dict[str, object]] = {
     200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}
 }
 MappingField = Annotated[str, Form(description='JSON, such as {"Frage": "input"}')]
+PlanField = Annotated[str, Form(description='JSON, such as {"make_experiments": true}')]
+
+
+@router.post("/projects/{project_id}/uploads/preview")
+@requires(Scope.WRITE)
+def preview_upload(
+    db: Db, project: CurrentProject, file: UploadFile, plan: PlanField = "{}"
+) -> UploadPreview:
+    """A file's columns, where each would go, and its bad rows. Nothing is stored."""
+    return uploads.preview_upload(db, project.id, *_read(file), _plan(plan))
+
+
+@router.post("/projects/{project_id}/uploads", status_code=201)
+@requires(Scope.WRITE)
+def upload(db: Db, project: CurrentProject, file: UploadFile, plan: PlanField = "{}") -> Uploaded:
+    """Make a dataset of a file, and a scored experiment of each output column, in one step."""
+    return uploads.upload(db, project.id, *_read(file), _plan(plan))
 
 
 @router.post("/datasets/{dataset_id}/items/import")
@@ -75,6 +94,10 @@ def send(download: exporting.Download) -> StreamingResponse:
 
 def _read(file: UploadFile) -> tuple[str, bytes]:
     return file.filename or "", file.file.read()
+
+
+def _plan(text: str) -> UploadPlan:
+    return parse(UploadPlan, jsontext.loads(text))
 
 
 def _mapping(text: str) -> dict[str, str]:

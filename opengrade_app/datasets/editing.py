@@ -7,7 +7,7 @@ from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from opengrade_app import jsontext, limits
-from opengrade_app.datasets.items import read_items
+from opengrade_app.datasets.items import fetch_item, read_items
 from opengrade_app.datasets.models import Dataset, DatasetItem
 from opengrade_app.datasets.schemas import DatasetWrite, ItemCreate, ItemsAdded
 from opengrade_app.datasets.versions import can_lose_items, describe_write, fork, lock_tip
@@ -52,9 +52,7 @@ def remove_item(
 ) -> DatasetWrite:
     """Remove an item, from the next version if an experiment uses this one."""
     asked = fetch(session, Dataset, dataset_id, project_id=project_id)
-    item = fetch(session, DatasetItem, item_id)
-    if item.dataset_id != asked.id:
-        raise NotFound(f"There is no item with the id {item_id} in this dataset.")
+    item = fetch_item(session, asked.id, item_id)
     tip = lock_tip(session, asked)
     target = tip if can_lose_items(session, tip) else fork(session, tip)
     # A fork gives its copies new ids, and keeps their positions.

@@ -2,23 +2,19 @@
 
 import uuid
 from collections.abc import Mapping
-from itertools import islice
 
 from sqlmodel import Session
 
 from opengrade_app import limits
 from opengrade_app.datasets.editing import append, emptied, key_problems, taken_keys, task_problem
-from opengrade_app.datasets.files.columns import suggest_mapping
 from opengrade_app.datasets.files.items import Items, rows_to_items
 from opengrade_app.datasets.files.reading import read_table
 from opengrade_app.datasets.models import Dataset
-from opengrade_app.datasets.schemas import ImportPreview, ImportResult, ItemCreate, RowProblem
+from opengrade_app.datasets.schemas import ImportResult, ItemCreate, RowProblem
 from opengrade_app.datasets.versions import describe_write, fork, lock_tip
 from opengrade_app.db.tables import fetch
-from opengrade_app.errors import Invalid, Unprocessable
+from opengrade_app.errors import Unprocessable
 from opengrade_app.schemas import parse
-
-PREVIEW_ITEMS = 20
 
 
 def import_file(
@@ -38,15 +34,10 @@ def import_file(
     """
     asked = fetch(session, Dataset, dataset_id, project_id=project_id)
     read = rows_to_items(read_table(filename, content), mapping)
-    items, problems = _checked(read, asked.task_type)
     tip = lock_tip(session, asked)
-    taken = set() if replace else taken_keys(session, tip, list(items.values()))
-    _drop_repeated_keys(items, problems, taken)
+    items, problems = check_items(session, read, tip, replace=replace)
     created = [] if replace and problems else list(items.values())
-    target = asked
-    if created:
-        target = emptied(session, tip) if replace else fork(session, tip) if tip.immutable else tip
-        append(session, target, created)
+    target = store_items(session, tip, created, replace=replace) if created else asked
     return ImportResult(
         **dict(describe_write(asked, target)),
         created=len(created),
@@ -55,32 +46,23 @@ def import_file(
     )
 
 
-def preview_import(
-    filename: str,
-    content: bytes,
-    *,
-    mapping: Mapping[str, str] | None = None,
-    task_type: str = "generic",
-) -> ImportPreview:
-    """What importing into an empty dataset would do. Nothing is stored."""
-    table = read_table(filename, content)
-    shown = ImportPreview(
-        columns=table.columns,
-        rows=[row.cells for row in table.rows[:PREVIEW_ITEMS]],
-        mapping=suggest_mapping(table.columns) | dict(mapping or {}),
-    )
-    try:
-        read = rows_to_items(table, mapping)
-    except Invalid as error:
-        # The columns are still shown, so that the mapping can be put right.
-        shown.mapping_problem = str(error)
-        return shown
-    items, problems = _checked(read, task_type)
-    _drop_repeated_keys(items, problems, set())
-    shown.mapping = read.mapping
-    shown.items, shown.n_items = list(islice(items.values(), PREVIEW_ITEMS)), len(items)
-    shown.errors, shown.n_errors = first_problems(problems), len(problems)
-    return shown
+def check_items(
+    session: Session, read: Items, tip: Dataset | None, *, replace: bool
+) -> tuple[dict[int, ItemCreate], dict[int, str]]:
+    """The items that a version or a new dataset would take, and the problems, by row number."""
+    items, problems = _checked(read, tip.task_type if tip else "generic")
+    taken = set() if replace or tip is None else taken_keys(session, tip, list(items.values()))
+    _drop_repeated_keys(items, problems, taken)
+    return items, problems
+
+
+def store_items(
+    session: Session, tip: Dataset, items: list[ItemCreate], *, replace: bool
+) -> Dataset:
+    """Store checked items in the locked newest version or its successor, and give that version."""
+    target = emptied(session, tip) if replace else fork(session, tip) if tip.immutable else tip
+    append(session, target, items)
+    return target
 
 
 def first_problems(problems: Mapping[int, str]) -> list[RowProblem]:
@@ -89,7 +71,6 @@ def first_problems(problems: Mapping[int, str]) -> list[RowProblem]:
 
 
 def _checked(read: Items, task_type: str) -> tuple[dict[int, ItemCreate], dict[int, str]]:
-    """The good items and the problems, each by row number."""
     items, problems = {}, {error.row: error.message for error in read.errors}
     for row, fields in read.items.items():
         try:

@@ -10,6 +10,7 @@ from opengrade_app.datasets.models import Dataset, DatasetItem
 from opengrade_app.datasets.schemas import ItemListing, ItemPage, ItemView
 from opengrade_app.db.bulk import columns_of
 from opengrade_app.db.tables import fetch
+from opengrade_app.errors import NotFound
 from opengrade_app.schemas import Window
 
 
@@ -38,6 +39,22 @@ def list_items(
     found = holds_text(listing.search)
     total = session.exec(select(func.count()).where(DatasetItem.dataset_id == dataset.id, found))
     return ItemPage(items=read_items(session, dataset.id, listing, found), total=total.one())
+
+
+def get_item(session: Session, dataset_id: uuid.UUID, item_id: uuid.UUID | str) -> ItemView:
+    return ItemView.model_validate(fetch_item(session, dataset_id, item_id))
+
+
+def fetch_item(session: Session, dataset_id: uuid.UUID, item_id: uuid.UUID | str) -> DatasetItem:
+    item = fetch(session, DatasetItem, item_id)
+    if item.dataset_id != dataset_id:
+        raise NotFound(f"There is no item with the id {item_id} in this dataset.")
+    return item
+
+
+def item_ids_in_order(session: Session, dataset_id: uuid.UUID) -> list[uuid.UUID]:
+    query = select(DatasetItem.id).where(DatasetItem.dataset_id == dataset_id)
+    return list(session.exec(query.order_by(col(DatasetItem.position))))
 
 
 def metadata_keys(session: Session, dataset_id: uuid.UUID) -> list[str]:

@@ -119,16 +119,5 @@ class ImportResult(DatasetWrite):
     errors: list[RowProblem] = Field(description="The first 1,000 rows that were left out")
 
 
-class ImportPreview(View):
-    columns: list[str]
-    rows: list[dict[str, Any]] = Field(description="The first rows, as the file has them")
-    mapping: dict[str, str]
-    mapping_problem: str | None = None
-    items: list[ItemCreate] = Field(default=[], description="The first items")
-    n_items: int = 0
-    errors: list[RowProblem] = Field(default=[])
-    n_errors: int = 0
-
-
 class ColumnMapping(Input):
     mapping: dict[str, str]

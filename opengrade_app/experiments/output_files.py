@@ -8,7 +8,7 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from opengrade_app import jsontext
-from opengrade_app.datasets.files.items import rows_to_items
+from opengrade_app.datasets.files.items import Items, rows_to_items
 from opengrade_app.datasets.files.reading import read_table
 from opengrade_app.datasets.importing import first_problems
 from opengrade_app.datasets.models import DatasetItem
@@ -40,27 +40,46 @@ def import_outputs(
     read = rows_to_items(read_table(filename, content), mapping)
     if "actual_output" not in read.mapping.values():
         raise Invalid("No column holds the output. Name one 'actual_output', or map one to it.")
-    items = _items_by_handle(session, experiment.dataset_id)
-    problems = {error.row: error.message for error in read.errors}
-    outputs, repeats = [], Counter[uuid.UUID]()
-    turns = Counter[Handle]()
-    for row, fields in read.items.items():
-        handle = _handle(fields.get("key"), fields["input"])
-        try:
-            if handle not in items:
-                raise Invalid(f"No item of the experiment's dataset has this {handle[0]}.")
-            # Items with equal inputs take their rows in turn.
-            item_id = items[handle][turns[handle] % len(items[handle])]
-            outputs.append(_output(item_id, repeats[item_id], fields))
-        except (Invalid, Unprocessable) as error:
-            problems[row] = str(error)
-            continue
-        turns[handle] += 1
-        repeats[item_id] += 1
+    item_ids, problems = match_rows(session, experiment.dataset_id, read)
+    outputs, bad_outputs = outputs_of(item_ids, read.items)
+    problems |= bad_outputs
     upserted = 0 if problems else upsert_outputs(session, experiment.id, outputs).upserted
     return OutputsImported(
         upserted=upserted, n_errors=len(problems), errors=first_problems(problems)
     )
+
+
+def match_rows(
+    session: Session, dataset_id: uuid.UUID, read: Items
+) -> tuple[dict[int, uuid.UUID], dict[int, str]]:
+    """The item that each row answers, and the problems, by row number."""
+    items = _items_by_handle(session, dataset_id)
+    item_ids, problems = {}, {error.row: error.message for error in read.errors}
+    turns = Counter[Handle]()
+    for row, fields in read.items.items():
+        handle = _handle(fields.get("key"), fields["input"])
+        if handle not in items:
+            problems[row] = f"No item of the experiment's dataset has this {handle[0]}."
+            continue
+        # Items with equal inputs take their rows in turn.
+        item_ids[row] = items[handle][turns[handle] % len(items[handle])]
+        turns[handle] += 1
+    return item_ids, problems
+
+
+def outputs_of(
+    item_ids: Mapping[int, uuid.UUID], rows: Mapping[int, Mapping[str, Any]]
+) -> tuple[list[OutputUpsert], dict[int, str]]:
+    """The outputs in the rows that have an item, and the problems by row number."""
+    outputs, problems, repeats = [], {}, Counter[uuid.UUID]()
+    for row, item_id in item_ids.items():
+        try:
+            outputs.append(_output(item_id, repeats[item_id], rows[row]))
+        except (Invalid, Unprocessable) as error:
+            problems[row] = str(error)
+        else:
+            repeats[item_id] += 1
+    return outputs, problems
 
 
 def _items_by_handle(session: Session, dataset_id: uuid.UUID) -> dict[Handle, list[uuid.UUID]]:

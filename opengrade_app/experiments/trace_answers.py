@@ -52,6 +52,12 @@ class StoredTrace:
         nodes = self._scope(claim)
         return {"from_trace": _answer(self.project_id, nodes), "trace_seen_at": self.updated_at}
 
+    def exchange(self) -> tuple[Any, dict[str, Any]]:
+        """What the whole trace was asked, and its `output`, `context` and `error`."""
+        asker, _answerer = speaking_spans(self.nodes)
+        question = asker and gist.input_of(asker.attributes()).value
+        return question, _answer(self.project_id, self.nodes)
+
     def _scope(self, claim: Claim) -> list[Node]:
         """The span that makes the claim and those below it, unless the trace is all one answer."""
         start = self.claims.get(claim)

@@ -2,6 +2,7 @@
 
 import uuid
 
+from sqlalchemy import update
 from sqlmodel import Session, col, select
 
 from opengrade_app.db.families import lock_newest
@@ -87,6 +88,18 @@ def add_version(
     return MetricsSetView.model_validate(successor)
 
 
+def make_default(session: Session, set_id: uuid.UUID | str, *, project_id: uuid.UUID) -> None:
+    """Experiments that name no set are scored with this one from now on."""
+    chosen = _locked(session, set_id, project_id)
+    others = update(MetricsSet).where(col(MetricsSet.project_id) == project_id)
+    session.exec(others.values(is_project_default=False))
+    chosen.is_project_default = True
+
+
+def is_pinned(session: Session, set_id: uuid.UUID) -> bool:
+    return is_referenced(session, "experiments", "metrics_set_id", set_id)
+
+
 def delete_metrics_set(
     session: Session, set_id: uuid.UUID | str, *, project_id: uuid.UUID | None = None
 ) -> None:
@@ -130,7 +143,7 @@ def _unpinned(
 
 
 def _check_unpinned(session: Session, stored: MetricsSet) -> None:
-    if is_referenced(session, "experiments", "metrics_set_id", stored.id):
+    if is_pinned(session, stored.id):
         raise Conflict(
             f"An experiment pins version {stored.version} of '{stored.name}', so it cannot "
             "change. Make a new version of the set."

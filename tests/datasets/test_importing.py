@@ -3,7 +3,6 @@ import psycopg
 import pytest
 
 from opengrade_app.datasets.files.columns import ITEM_FIELDS
-from opengrade_app.datasets.importing import preview_import
 from tests.offline import UNKNOWN, Lab, body
 
 
@@ -62,15 +61,6 @@ def test_a_mapping_sends_columns_to_fields(lab):
     body(lab.upload(dataset, sheet, mapping=mapping))
     [item] = lab.read(dataset["id"])["items"]
     assert (item["input"], item["expected_output"], item["metadata"]) == ("Preis?", "3,50", {})
-
-
-def test_a_preview_shows_columns_even_before_they_are_mapped():
-    sheet = b"Frage,Antwort\nPreis?,3\n,4\n"
-    unmapped = preview_import("f.csv", sheet)
-    assert unmapped.columns == ["Frage", "Antwort"] and unmapped.mapping_problem
-    assert unmapped.rows[0] == {"Frage": "Preis?", "Antwort": "3"}
-    mapped = preview_import("f.csv", sheet, mapping={"Frage": "input"})
-    assert (mapped.n_items, mapped.items[0].input, mapped.errors[0].row) == (1, "Preis?", 3)
 
 
 def test_replacing_takes_a_whole_good_file_and_spares_a_version_in_use(lab):
