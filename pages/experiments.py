@@ -1,10 +1,12 @@
 import reflex as rx
 
+from pages.components.experiment_tabs import experiment_tabs
 from pages.components.forms import button, confirm_dialog, search_filter
 from pages.components.frame import page
 from pages.components.layout import empty_state, notice, page_header, section, snippet
 from pages.components.marks import badge, icon, progress
 from pages.components.tables import Column, ColumnGroup, pager, table
+from pages.components.upload import new_experiment_dialog
 from pages.components.verdicts import figure, verdict_banner
 from pages.components.widgets import checkbox, every, local_time
 from state.access import AccessState
@@ -16,7 +18,8 @@ def experiments() -> rx.Component:
     latest = ExperimentsState.latest
     to_latest = rx.el.a("Open comparison", href=latest.href, class_name="button")
     return rx.fragment(
-        page_header("Experiments"),
+        page_header("Experiments", actions=[new_experiment_dialog()]),
+        experiment_tabs("Results"),
         rx.cond(
             latest.href,
             verdict_banner(latest.verdict, to_latest, subject=f"Latest: {latest.title}"),

@@ -1,6 +1,7 @@
 """Where each page is. `home` is a project's own address."""
 
 import uuid
+from typing import Literal
 from urllib.parse import quote
 
 from state.address import with_query
@@ -25,3 +26,19 @@ def experiments(home: str) -> str:
 def comparison(home: str, *, baseline: uuid.UUID, candidate: uuid.UUID, **query: object) -> str:
     pair = {"baseline": baseline, "candidate": candidate}
     return with_query(f"{experiments(home)}/compare", pair | query)
+
+
+def dataset(home: str, dataset_id: uuid.UUID) -> str:
+    return f"{home}/datasets/{dataset_id}"
+
+
+def evaluator(home: str, evaluator_id: uuid.UUID | Literal["new"]) -> str:
+    return f"{home}/evaluators/{evaluator_id}"
+
+
+def metrics_set(home: str, set_id: uuid.UUID) -> str:
+    return f"{home}/metrics-sets/{set_id}"
+
+
+def app_config(home: str, config_id: uuid.UUID) -> str:
+    return f"{home}/app-configs/{config_id}"

@@ -64,6 +64,25 @@ class JsonView(rx.Component):
     source: rx.Var[str]
 
 
+class ActionForm(rx.Component):
+    library = "$/public/forms.js"
+    tag = "ActionForm"
+    on_action: rx.EventHandler[passthrough_event_spec(str, dict[str, Any])]
+
+
+class FileForm(rx.Component):
+    """`on_preview` and `on_refusal` are also told whether the file was newly chosen."""
+
+    library = "$/public/forms.js"
+    tag = "FileForm"
+    action: rx.Var[str]
+    accept: rx.Var[str]
+    max_bytes: rx.Var[int]
+    on_preview: rx.EventHandler[passthrough_event_spec(str, bool)]
+    on_refusal: rx.EventHandler[passthrough_event_spec(str, bool)]
+    on_done: rx.EventHandler[passthrough_event_spec(str)]
+
+
 class Tree(rx.Component):
     library = "$/public/tree.js"
     tag = "Tree"
@@ -120,3 +139,8 @@ def tree(
         draw_row=ArgsFunctionOperation.create(("row",), rx.Var.create(drawn)),
         on_select=on_select,
     )
+
+
+def action_form(*children: Any, on_action: Any, class_name: str = "") -> rx.Component:
+    """`on_action` gets the pressed button's value and the form's. `name[]` gives a list."""
+    return ActionForm.create(*children, on_action=on_action, class_name=class_name)

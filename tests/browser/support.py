@@ -7,6 +7,8 @@ import uuid
 
 from tests.support import clean_environment
 
+MARKUP = "<img src=//elsewhere.invalid/x onerror=alert(1)><script>alert(2)</script><b>&amp;</b>"
+
 
 def span(number, name, *, parent=None, at=None, error=None, events=(), attributes=None):
     """An OTLP/JSON span that starts at `at`, in Unix seconds, and takes a tenth of a second."""
@@ -44,6 +46,15 @@ def rows(page, table):
 
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def assert_inert(page):
+    """No part of MARKUP became an element."""
+    assert page.locator(":is(main, [role=dialog]) :is(img, script, b)").count() == 0
 
 
 def panel(page):
