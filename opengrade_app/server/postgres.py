@@ -31,8 +31,6 @@ _TUNING = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
-# Crash recovery replays up to `max_wal_size` of log.
-_START_SECONDS = 600
 # SIGINT is PostgreSQL's fast shutdown: it does not wait for clients.
 STOP_SIGNAL = signal.SIGINT
 
@@ -68,13 +66,14 @@ class PrivateCluster:
         major = int((self._cluster / "PG_VERSION").read_text())
         options = ["-h", "", "-p", "5432", "-k", str(self._socket_link.resolve())]
         options += [f"--{name}={value}" for name, value in _TUNING.items()]
-        server = self._run(postgres_bin(major) / "postgres", self._cluster, options)
-        deadline = time.monotonic() + _START_SECONDS
-        while server.poll() is None and time.monotonic() < deadline:
-            with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url):
-                return server
-            time.sleep(0.03)
-        server.kill()
+        # A killed server's backends take a moment to notice, and block the next until they do.
+        for pause in (0, 0.5, 1, 2):
+            time.sleep(pause)
+            server = self._run(postgres_bin(major) / "postgres", self._cluster, options)
+            while server.poll() is None:
+                with contextlib.suppress(psycopg.OperationalError), psycopg.connect(self.url):
+                    return server
+                time.sleep(0.03)
         raise self._failure("start")
 
     def remove_socket(self) -> None:
@@ -133,6 +132,9 @@ class PrivateCluster:
                 server.send_signal(STOP_SIGNAL)
                 while server.status() != psutil.STATUS_ZOMBIE:
                     time.sleep(0.03)
+        # PostgreSQL would take a zombie, or a stranger with that number, for a running server.
+        # Shared memory, not this file, is what keeps two servers out of one cluster.
+        pid_file.unlink(missing_ok=True)
 
     def _failure(self, action: str) -> CannotStart:
         last_line = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
