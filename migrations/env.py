@@ -1,11 +1,10 @@
-import importlib
 from typing import Any
 
 from alembic import context
 from sqlalchemy import text
 from sqlmodel import SQLModel
 
-from opengrade_app import ROOT
+from opengrade_app import import_from_features
 from opengrade_app.db.engine import engine
 
 
@@ -13,15 +12,10 @@ def _is_ours(name: str | None, kind: str, _parents: Any) -> bool:
     return kind != "table" or not str(name).startswith("procrastinate_")
 
 
-def _import_models() -> None:
-    for module in (ROOT / "opengrade_app").glob("*/models.py"):
-        importlib.import_module(f"opengrade_app.{module.parent.name}.models")
-
-
 # Only `revision --autogenerate` and `check` compare with the models; an upgrade starts sooner
 # without them.
 if not context.config.attributes.get("upgrade_only"):
-    _import_models()
+    import_from_features("models")
 
 with engine().begin() as connection:
     # Servers that start together migrate one after the other.

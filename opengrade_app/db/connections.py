@@ -4,8 +4,11 @@ import re
 from typing import Any
 
 import psycopg
+import pydantic_core
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.types.json import set_json_dumps, set_json_loads
 
+from opengrade_app import jsontext
 from opengrade_app.errors import CannotStart
 from opengrade_app.settings import settings
 
@@ -23,6 +26,9 @@ def conninfo() -> str:
 
 def connect() -> psycopg.Connection[Any]:
     connection = psycopg.connect(conninfo())
+    # SQLAlchemy's own JSON options do not reach a connection that it did not open.
+    set_json_dumps(jsontext.dumps, connection)
+    set_json_loads(pydantic_core.from_json, connection)
     # Days must not depend on the database's zone; JIT only slows queries as short as ours.
     connection.execute("SET TIME ZONE 'UTC'; SET jit = off")
     connection.commit()

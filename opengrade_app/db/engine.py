@@ -6,14 +6,12 @@ from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import psycopg
-import pydantic_core
 import sqlalchemy
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
-from opengrade_app import jsontext
 from opengrade_app.db.connections import connect
 from opengrade_app.errors import Busy
 
@@ -32,8 +30,6 @@ def engine() -> sqlalchemy.Engine:
         pool_pre_ping=True,
         # Errors reach the log, and parameters hold users' conversations and secrets.
         hide_parameters=True,
-        json_serializer=jsontext.dumps,
-        json_deserializer=pydantic_core.from_json,
     )
 
 

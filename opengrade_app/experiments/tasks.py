@@ -11,12 +11,10 @@ import time
 import uuid
 from collections.abc import Sequence
 
-from procrastinate import SyncPsycopgConnector
-from procrastinate.manager import JobManager
 from sqlmodel import Session, col, select
 
 from opengrade_app.datasets.models import DatasetItem
-from opengrade_app.db.engine import driver_connection, transaction
+from opengrade_app.db.engine import transaction
 from opengrade_app.db.tables import now
 from opengrade_app.errors import Busy
 from opengrade_app.evaluators.grading import Outcome
@@ -30,7 +28,7 @@ from opengrade_app.experiments.recording import settle, write_scores
 from opengrade_app.experiments.run_schemas import UNDER_WAY, RunStatus
 from opengrade_app.experiments.schemas import ExperimentStatus
 from opengrade_app.experiments.totals import finish_run
-from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, queue
+from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, enqueue, queue
 from opengrade_app.llm.occasion import Occasion, Purpose
 from opengrade_app.scores.schemas import Source
 
@@ -43,10 +41,9 @@ SMALLEST_BATCH, FIRST_BATCH, LARGEST_BATCH = 8, 64, 4000
 
 
 def queue_scoring(session: Session, runs: Sequence[EvaluationRun], size: int = FIRST_BATCH) -> None:
-    job = score_batch.configure(connection=driver_connection(session))
-    # In the worker the queue's own connector is asynchronous, and cannot join our transaction.
-    job.job_manager = JobManager(SyncPsycopgConnector())
-    job.defer(
+    enqueue(
+        session,
+        score_batch,
         experiment_id=str(runs[0].experiment_id),
         run_ids=[str(run.id) for run in runs],
         after=runs[0].done_through,

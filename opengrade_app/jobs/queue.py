@@ -3,6 +3,7 @@
 from typing import Any
 
 import procrastinate
+from procrastinate.manager import JobManager
 from procrastinate.tasks import Task
 from sqlmodel import Session
 
@@ -21,4 +22,7 @@ def enqueue(
     session: Session, task: Task[Any, Any, Any], *, lock: str | None = None, **arguments: Any
 ) -> None:
     """Queue a job that exists only if the session commits. Jobs with one `lock` run in turn."""
-    task.configure(connection=driver_connection(session), lock=lock).defer(**arguments)
+    job = task.configure(connection=driver_connection(session), lock=lock)
+    # In the worker the queue's own connector is asynchronous, and cannot join our transaction.
+    job.job_manager = JobManager(procrastinate.SyncPsycopgConnector())
+    job.defer(**arguments)

@@ -1,17 +1,17 @@
 """The web process: UI, REST and OTLP on the socket that the supervisor hands over."""
 
-import logging
 import socket
 import sys
 
 import uvicorn
 
 from opengrade_app import limits
+from opengrade_app.processes import prepare_to_serve
 from opengrade_app.server import frontend
 
 
 def main(handle: int, *, with_ui: bool) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    prepare_to_serve()
     if with_ui:
         frontend.enter_runtime_directory()
     factory = "opengrade_app.app:app" if with_ui else "api.application:create_api"

@@ -1,15 +1,14 @@
 """The worker process: runs the jobs in every feature's `tasks.py`."""
 
 import asyncio
-import importlib
-import logging
 
 import procrastinate
 
-from opengrade_app import ROOT
+from opengrade_app import import_from_features
 from opengrade_app.db.connections import conninfo
 from opengrade_app.jobs.queue import queue
 from opengrade_app.jobs.tasks import HEARTBEAT_SECONDS, STALLED_AFTER_SECONDS
+from opengrade_app.processes import prepare_to_serve
 
 CONCURRENT_JOBS = 8
 
@@ -28,9 +27,10 @@ async def _work() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
-    for module in (ROOT / "opengrade_app").glob("*/tasks.py"):
-        importlib.import_module(f"opengrade_app.{module.parent.name}.tasks")
+    prepare_to_serve()
+    # A foreign key can only be followed to a table that has been imported.
+    import_from_features("models")
+    import_from_features("tasks")
     asyncio.run(_work())
 
 
