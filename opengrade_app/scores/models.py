@@ -8,10 +8,11 @@ from sqlmodel import Field
 from opengrade_app.db.tables import Record, VerbatimJson, now
 
 TRACE_SCORE_KEY = ("project_id", "trace_id", "span_id", "name", "source", "author", "end_user")
+_OF_INTERACTION = text("interaction_id IS NOT NULL")
 
 
 class Score(Record, table=True):
-    """One metric's reading of one subject: an item's repeat in a run, or a trace or its span."""
+    """One metric's reading of one subject: a run's result, an interaction, a trace or a span."""
 
     __table_args__ = (
         Index(
@@ -29,6 +30,16 @@ class Score(Record, table=True):
             unique=True,
             postgresql_nulls_not_distinct=True,
             postgresql_where=text("trace_id IS NOT NULL"),
+        ),
+        Index(
+            "ix_scores_interaction",
+            "interaction_id",
+            "name",
+            unique=True,
+            postgresql_where=_OF_INTERACTION,
+        ),
+        Index(
+            "ix_scores_live", "project_id", "name", "updated_at", postgresql_where=_OF_INTERACTION
         ),
         # With `run_id IS NULL`, a time window in production steps over every experiment's scores.
         Index("ix_scores_project", "project_id", "run_id", "updated_at"),
@@ -51,6 +62,10 @@ class Score(Record, table=True):
     )
     dataset_item_id: uuid.UUID | None = None
     repeat: int | None = None
+
+    interaction_id: uuid.UUID | None = Field(
+        default=None, foreign_key="live_interactions.id", ondelete="CASCADE"
+    )
 
     # No foreign key: a score may arrive before its trace.
     trace_id: str | None = None

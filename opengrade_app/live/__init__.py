@@ -1,0 +1,1 @@
+"""Live scoring: logged interactions, and traces once they have settled."""
