@@ -78,7 +78,11 @@ def parse(shape: type[Shape], values: object) -> Shape:
     try:
         return shape.model_validate(values)
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        raise Unprocessable(f"{where}: {message}." if where else f"{message}.") from None
+        raise Unprocessable(first_problem(error)) from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{where}: {message}." if where else f"{message}."

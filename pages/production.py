@@ -52,7 +52,7 @@ def _traces() -> rx.Component:
         "search",
         "No traces match",
         "Try other words, or a longer stretch of time.",
-        rx.el.a("Show all traces", href=ProductionState.unfiltered_href, class_name="button"),
+        rx.el.a(ProductionState.wider.label, href=ProductionState.wider.value, class_name="button"),
     )
     return section(
         "Traces",

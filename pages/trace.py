@@ -20,7 +20,7 @@ def trace() -> rx.Component:
         page_header(
             head.name,
             lead=rx.fragment(head.sentence, " ", rx.cond(head.failure_href, to_failure)),
-            parent=("Production", "/production"),
+            parent=(head.section, f"/{head.section.lower()}"),
             actions=[
                 rx.el.code(head.id, class_name="trace-id soft truncate"),
                 copy_button(head.id, label="Copy id"),

@@ -16,7 +16,7 @@ from opengrade_app.errors import Busy, NotFound, OpenGradeError
 from opengrade_app.jsontext import storable
 from opengrade_app.projects.schemas import ProjectListing, ProjectView
 from opengrade_app.projects.service import get_project, list_projects
-from opengrade_app.schemas import Input
+from opengrade_app.schemas import Input, first_problem
 from state import links
 from state.address import Address
 from state.calls import call
@@ -160,9 +160,8 @@ def report_fault(exception: Exception) -> EventSpec:
 def _explain(error: OpenGradeError | ValidationError) -> str:
     if isinstance(error, OpenGradeError):
         return str(error)
-    first = error.errors()[0]
-    field = " ".join(map(str, first["loc"])).replace("_", " ").capitalize()
-    return f"{field}: {first['msg']}." if field else f"{first['msg']}."
+    problem = first_problem(error)
+    return problem[:1].upper() + problem[1:]
 
 
 def _link_to(project: ProjectView) -> ProjectLink:

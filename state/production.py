@@ -11,7 +11,7 @@ from state import figures, links, snippets
 from state.address import Address
 from state.calls import call
 from state.frame import FrameState, PageState
-from state.parts import Badge, Choice, Paging, choices
+from state.parts import Badge, Choice, Option, Paging, choices
 from state.traffic import RANGES, Stretch, Traffic, cost, read_traffic
 
 _PAGE_SIZE = 50
@@ -41,7 +41,8 @@ class ProductionState(PageState, FrameState):
     statuses: rx.Field[list[Choice]] = rx.field(default_factory=list)
     rows: rx.Field[list[TraceRow]] = rx.field(default_factory=list)
     paging: rx.Field[Paging] = rx.field(default_factory=Paging)
-    unfiltered_href: rx.Field[str] = rx.field("")
+    wider: rx.Field[Option] = rx.field(default_factory=Option)
+    """Where to look when no trace matches."""
 
     async def _show(self, address: Address) -> None:
         extent = await call(trace_extent, self._project_id)
@@ -52,7 +53,7 @@ class ProductionState(PageState, FrameState):
         self.ranges = [
             Choice(
                 label=option.label,
-                href=address.refined({"range": key, "since": None, "until": None}),
+                href=_in_range(address, key),
                 is_current=key == stretch.key,
             )
             for key, option in RANGES.items()
@@ -65,7 +66,11 @@ class ProductionState(PageState, FrameState):
     async def _show_traces(self, address: Address, stretch: Stretch) -> None:
         self.search = address.get("search")
         self.statuses = choices(address, "status", _STATUSES)
-        self.unfiltered_href = links.production(self.project.href, range="all")
+        self.wider = (
+            Option(label="Clear filters", value=links.production(self.project.href, range="all"))
+            if stretch.key == "all"
+            else Option(label="Look in all time", value=_in_range(address, "all"))
+        )
         listing = TraceListing.model_validate(
             {
                 **dict(stretch.period),
@@ -83,6 +88,10 @@ class ProductionState(PageState, FrameState):
             back=address.refined({}) if listing.cursor else "",
             forward=address.changed({"cursor": page.next_cursor}) if page.next_cursor else "",
         )
+
+
+def _in_range(address: Address, key: str) -> str:
+    return address.refined({"range": key, "since": None, "until": None})
 
 
 def _row(home: str, trace: TraceSummary) -> TraceRow:

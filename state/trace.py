@@ -22,6 +22,8 @@ from state.waterfall import SpanRow, waterfall
 class TraceHead:
     id: str = ""
     name: str = ""
+    section: str = ""
+    """Production, or Experiments for a trace that the Production page leaves out."""
     sentence: str = ""
     failure_href: str = ""
     started: str = ""
@@ -65,6 +67,7 @@ def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list
     return TraceHead(
         id=trace.trace_id,
         name=trace.name or "Unnamed",
+        section="Experiments" if trace.experiment_id else "Production",
         sentence=_sentence(trace, failure),
         failure_href=with_query(address.path, {"span": failure.span_id}) if failure else "",
         started=trace.start_time.isoformat(),

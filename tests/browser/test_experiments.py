@@ -39,6 +39,20 @@ def test_deleting_asks_first(page, lab):
     expect(rows(page, "Experiments")).to_have_text([re.compile("kept")])
 
 
+def test_scoring_shows_its_progress_and_can_be_cancelled(page, server, lab):
+    experiment = lab.experiment(lab.dataset(), ["a0", "a1", "a2"])
+    worker = server.child("worker")
+    worker.suspend()
+    try:
+        lab.start(experiment, wait=False).raise_for_status()
+        page.goto(f"/projects/{lab.project['slug']}/experiments")
+        expect(page.get_by_role("progressbar", name="0%")).to_be_visible()
+        page.get_by_role("button", name="Cancel").click()
+        expect(rows(page, "Experiments")).to_contain_text("Cancelled")
+    finally:
+        worker.resume()
+
+
 def test_a_graders_errors_are_counted_and_never_read_as_a_gain(page, lab):
     dataset = lab.dataset(10)
     baseline, candidate = lab.experiment(dataset), lab.experiment(dataset)

@@ -36,6 +36,7 @@ def test_each_figure_of_a_project_leads_to_its_traces(page, api, project):
     [
         ("/nowhere", "There is no page at this address."),
         ("/projects/absent/production", "no project with the id or slug 'absent'"),
+        ("/projects/{slug}/traces/a%2Fb%20c.d", "no trace with the id a/b c.d"),
         ("/projects/{slug}/production?cursor=%00", "This cursor is not one of ours"),
         ("/projects/{slug}/traces/absent", "no trace with the id absent"),
         ("/projects/{slug}/production?since=soon", "Since: Input should be a valid datetime"),

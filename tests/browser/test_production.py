@@ -45,7 +45,9 @@ def test_the_url_holds_filters_and_page(page, api, project):
 
     search.fill("absent")
     search.press("Enter")
-    link(page, "Show all traces").click()
+    link(page, "Look in all time").click()
+    expect(search).to_have_value("absent")
+    link(page, "Clear filters").click()
     expect(traces).to_have_count(50)
 
 
