@@ -4,6 +4,7 @@ from pages.components.forms import search_filter
 from pages.components.frame import page
 from pages.components.layout import empty_state, page_header, section, segments, snippet
 from pages.components.marks import badge
+from pages.components.production_tabs import production_tabs
 from pages.components.tables import Column, pager, row_link, table
 from pages.components.traffic import traffic_summary
 from pages.components.widgets import every, local_time
@@ -28,11 +29,12 @@ _COLUMNS = [
 def production() -> rx.Component:
     return rx.cond(
         ProductionState.connect_code,
-        rx.fragment(page_header("Production"), _how_to_connect()),
+        rx.fragment(page_header("Production"), production_tabs("Traffic"), _how_to_connect()),
         rx.fragment(
             page_header(
                 "Production", lead=ProductionState.traffic.sentence, actions=_time_filter()
             ),
+            production_tabs("Traffic"),
             traffic_summary(ProductionState.traffic),
             _traces(),
         ),
