@@ -28,7 +28,8 @@ APPLICATION = """
 
     with tracer.start_as_current_span("health check"):
         pass
-    with tracer.start_as_current_span("request"), opengrade.span("answer"):
+    talk = [{"role": "user", "content": "More than 128 attributes."}] * 100
+    with tracer.start_as_current_span("request"), opengrade.span("answer", messages=talk):
         with tracer.start_as_current_span("model call"), opengrade.span("parse"):
             pass
     names = {span.context.span_id: span.name for span in theirs.get_finished_spans()}
@@ -108,7 +109,8 @@ def test_beside_an_applications_provider_both_get_whole_traces(script, stored):
     early, answer = stored()
     assert early["name"] == "early"
     assert [span["name"] for span in answer["spans"]] == ["answer", "model call", "parse"]
-    assert answer["spans"][0]["parent_span_id"] is None
+    root = answer["spans"][0]
+    assert (root["parent_span_id"], len(root["input_messages"])) == (None, 100)
 
 
 def test_an_applications_sampler_keeps_nothing_from_opengrade(script, stored):

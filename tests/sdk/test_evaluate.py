@@ -120,6 +120,21 @@ def test_every_sort_of_server_metric(client, project):
     assert means == {"quick": 1, "early": pytest.approx(0.3), "contains": 1}
 
 
+def test_a_judge_grades_with_the_servers_model(model):
+    examples = [{"output": "yo", "level": 1}]
+    judge = opengrade.LlmJudge(
+        "polite", "It is polite.", levels={5: "warm"}, examples=examples, model="m", threshold=0.8
+    )
+    model.queue({"reasoning": "A little flat.", "level": 4})
+
+    score = opengrade.evaluate(["hello"], shout, judge).scores["polite"]
+
+    [call] = model.calls
+    assert (score.mean_score, score.pass_rate) == (0.75, 0)
+    assert (call.body["model"], call.data) == ("m", {"input": "hello", "output": "HELLO"})
+    assert all(words in call.system for words in ("It is polite.", "5: warm", "yo"))
+
+
 def test_a_task_and_metrics_get_what_they_name_and_cannot_spoil_it(client):
     seen = []
 

@@ -77,7 +77,7 @@ def _attributes(name: str, kind: str, fields: dict[str, Any]) -> Attributes:
     yield "llm.cost.total", fields.get("cost_usd")
     if isinstance(usage := fields.get("usage"), dict):
         yield from _usage(usage)
-    # The lists come last: they are what an application's limit on attributes can best spare.
+    # The lists come last: they are what an application's own exporters can best spare.
     for index, document in enumerate(documents_of(kind, fields) or ()):
         prefix = f"retrieval.documents.{index}.document"
         yield f"{prefix}.id", document["id"]

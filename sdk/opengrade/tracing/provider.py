@@ -5,9 +5,11 @@ that its own traces stay whole; of its other spans, only those inside ours are c
 """
 
 import functools
+import itertools
 import threading
 import traceback
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from opentelemetry import context, trace
 from opentelemetry.context import Context
@@ -27,11 +29,21 @@ if TYPE_CHECKING:
 _OUR_SPAN = context.create_key("opengrade")
 # Each message of a conversation takes several attributes, and the default limit is 128.
 _ATTRIBUTES = 10_000
+_ATTRIBUTES_ON_A_SPAN = 100
+
+
+@dataclass(slots=True)
+class _Route:
+    destination: Destination
+    # Its parent is one of the application's spans, and is not collected.
+    is_orphan: bool
+    more_attributes: dict[str, Any] | None = None
+
 
 _lock = threading.RLock()
 _joined: dict[TracerProvider, trace.Tracer] = {}
-# For each span under way: where it goes, and whether its parent is one that is not collected.
-_open: dict[int, tuple[Destination, bool]] = {}
+# The spans under way, by id.
+_open: dict[int, _Route] = {}
 
 current_context = context.get_current
 attach = context.attach
@@ -52,13 +64,13 @@ class _Collector(SpanProcessor):
         parent = span.parent
         is_parent_lost = bool(parent and not parent.is_remote and parent.span_id not in _open)
         is_orphan = is_parent_lost and ours is not None and ours.is_starting_a_trace
-        _open[span.get_span_context().span_id] = destination, is_orphan
+        _open[span.get_span_context().span_id] = _Route(destination, is_orphan)
 
     @never_raises
     def on_end(self, span: ReadableSpan) -> None:
-        if span.context and (found := _open.pop(span.context.span_id, None)):
-            destination, is_orphan = found
-            destination.add_span(_as_root(span) if is_orphan else span)
+        if span.context and (route := _open.pop(span.context.span_id, None)):
+            is_amended = route.is_orphan or route.more_attributes
+            route.destination.add_span(_amended(span, route) if is_amended else span)
 
 
 def enclosing_span(within: Context | None = None) -> "OurSpan | None":
@@ -76,6 +88,15 @@ def start(ours: "OurSpan", name: str, *, as_new_trace: bool) -> tuple[trace.Span
         # The application's sampler decides what its own backend gets, not what OpenGrade gets.
         span = _unsampled_tracer().start_span(name, within)
     return span, trace.set_span_in_context(span, within)
+
+
+def end(span: trace.Span, attributes: dict[str, Any]) -> None:
+    """What a provider's limit on attributes would drop goes round the span, to OpenGrade alone."""
+    span.set_attributes(dict(itertools.islice(attributes.items(), _ATTRIBUTES_ON_A_SPAN)))
+    route = _open.get(span.get_span_context().span_id)
+    if route and len(attributes) > _ATTRIBUTES_ON_A_SPAN:
+        route.more_attributes = attributes
+    span.end()
 
 
 def leave(token: "Token[Context]", inside: Context) -> None:
@@ -134,11 +155,13 @@ def _applications_tracer() -> trace.Tracer | None:
     return _joined[provider]
 
 
-def _as_root(span: ReadableSpan) -> ReadableSpan:
-    """Without the parent that never comes, the server knows at once that the trace has ended."""
-    kept = ("name", "context", "resource", "attributes", "events", "links", "kind", "status")
+def _amended(span: ReadableSpan, route: _Route) -> ReadableSpan:
+    kept = ("name", "context", "resource", "events", "links", "kind", "status")
     return ReadableSpan(
         **{name: getattr(span, name) for name in kept},
+        # Without the parent that never comes, the server knows at once that the trace has ended.
+        parent=None if route.is_orphan else span.parent,
+        attributes={**(span.attributes or {}), **(route.more_attributes or {})},
         start_time=span.start_time,
         end_time=span.end_time,
         instrumentation_scope=span.instrumentation_scope,

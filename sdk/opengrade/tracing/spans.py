@@ -130,8 +130,7 @@ class Span:
             found.update(attributes_of(sendable(str(self._name)), self._kind, self._fields))
         finally:
             self._context, self._fields, self._given = None, {}, {}
-            span.set_attributes(found)
-            span.end()
+            _provider().end(span, found)
 
     def _add_retrieved(self, documents: list[dict[str, Any]] | None) -> None:
         if documents is not None:
