@@ -11,7 +11,6 @@ import typer
 from opengrade.cli import app as client_commands
 from opengrade_app.access.scopes import KeyScope
 from opengrade_app.errors import CannotStart, OpenGradeError
-from opengrade_app.settings import configure
 
 if TYPE_CHECKING:
     from sqlmodel import Session
@@ -80,6 +79,7 @@ def _serve(
 ) -> None:
     from opengrade_app.server import serve as server
     from opengrade_app.server.supervisor import start_module
+    from opengrade_app.settings import configure
 
     def on_ready(url: str) -> None:
         typer.echo(f"OpenGrade is ready at {url}")
@@ -108,6 +108,7 @@ app.add_typer(keys, name="keys")
 def _database(data_dir: Path | None) -> Iterator["Session"]:
     from opengrade_app.db.engine import transaction
     from opengrade_app.server.data_dir import existing_database
+    from opengrade_app.settings import configure
 
     configure(OPENGRADE_DATA_DIR=data_dir)
     with _one_line_errors(), existing_database(), transaction() as session:

@@ -1,7 +1,6 @@
 """One experiment's scores as arrays, a row an item."""
 
 import functools
-import gc
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -136,13 +135,7 @@ def find_metrics(keys: Collection[MetricKey], name: str) -> list[MetricKey]:
 
 def load_side(session: Session, experiment: ExperimentView, runs: Sequence[RunView]) -> Side:
     n_items = fetch(session, Dataset, experiment.dataset_id).n_items
-    # An object for every score would set off full collections, which take longer than all else
-    # here. They form no cycles, and are gone before the collector is back.
-    gc.disable()
-    try:
-        metrics = _load_metrics(session, experiment, runs, n_items)
-    finally:
-        gc.enable()
+    metrics = _load_metrics(session, experiment, runs, n_items)
     return Side(experiment=experiment, runs=runs, metrics=metrics)
 
 

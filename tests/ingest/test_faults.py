@@ -42,10 +42,7 @@ def test_acknowledged_spans_survive_kill_9_and_a_resend_changes_no_total(server,
     trace_ids = [new_trace_id() for _ in range(100)]
     spans = [span(trace_id, number, USAGE) for trace_id in trace_ids for number in range(1, 6)]
     tracing.send(*spans)
-    postgres = server.child("postgres")
     server.kill()
-    # PostgreSQL does not start while its last process is still in the process table.
-    postgres.wait(60)
     tracing.client.base_url = server.start().url
 
     traces, totals = tracing.get("/traces", limit=100), tracing.get("/monitoring", **DAY)
