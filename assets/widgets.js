@@ -1,11 +1,28 @@
 // The few parts that need the browser itself: its clock, clipboard, layout and location.
 // pages/components/widgets.py wraps each for Python.
 import { createElement as h, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { useLocation } from "react-router";
+import { useLocation, useNavigationType } from "react-router";
+
+/** The router scrolls to the top on any new URL. A filter or a tick must leave the reader in place. */
+function useKeptScroll() {
+  const { key, pathname, search, hash } = useLocation();
+  const isBack = useNavigationType() === "POP";
+  const query = new URLSearchParams(search);
+  const rowsShown = [pathname, query.get("page"), query.get("cursor")].join(" ");
+  const previous = useRef(null);
+  useLayoutEffect(() => {
+    const top = window.scrollY;
+    const stays = previous.current === rowsShown && !hash && !isBack;
+    // A microtask runs after the router's own effect, and before anything is painted.
+    if (stays) queueMicrotask(() => window.scrollTo({ top }));
+    previous.current = rowsShown;
+  }, [key]);
+}
 
 /** Shows a page only once the server's state is for this URL. Later refinements keep it in place. */
 export function WhenLoaded({ loadedUrl, placeholder, children }) {
   const { pathname, search } = useLocation();
+  useKeptScroll();
   const [shownPath, setShownPath] = useState(null);
   const isCurrent = loadedUrl === pathname + search;
   if (isCurrent && shownPath !== pathname) setShownPath(pathname);
