@@ -15,7 +15,7 @@ def page_header(
     title: Words,
     *,
     lead: Words = None,
-    parent: tuple[str, str] | None = None,
+    parent: tuple[Words, Words] | None = None,
     actions: Sequence[rx.Component] = (),
 ) -> rx.Component:
     """`lead` is the page's answer in a sentence; `parent` a label and a path in this project."""
