@@ -266,6 +266,7 @@ def test_each_output_has_its_trace_and_none_is_production(client, project, store
     async def task(text):
         search(text)
         opengrade.log_score("inline", 1)
+        opengrade.current_span().update(usage={"total_tokens": 12})
         with ThreadPoolExecutor(1) as pool:
             pool.submit(opengrade.trace(shout), text).result()
         return text
@@ -281,6 +282,7 @@ def test_each_output_has_its_trace_and_none_is_production(client, project, store
             output["repeat"],
         )
         assert [span["name"] for span in trace["spans"]] == ["task", "search"]
+        assert output["context"]["total_tokens"] == 12
         assert trace["spans"][0]["attributes"]["opengrade.expected_output"] == "A"
     assert [trace["experiment_id"] for trace in traces.values()] == [result.experiment_id] * 4
     assert client.traces.monitoring(project["id"])["n_traces"] == 0
