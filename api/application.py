@@ -10,6 +10,7 @@ import api
 from api.errors import install_error_handlers
 from api.guard.browsers import BrowserGuard
 from api.guard.ui import no_such_route
+from api.routing import KeepEncodedSlashes
 from opengrade_app import __version__
 
 
@@ -25,6 +26,7 @@ def create_api() -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     install_error_handlers(application)
+    application.add_middleware(KeepEncodedSlashes)
     application.add_middleware(BrowserGuard)
     application.router.default = no_such_route
     for found in pkgutil.iter_modules(api.__path__, "api."):

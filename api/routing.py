@@ -2,14 +2,34 @@
 
 from collections.abc import Callable, Coroutine
 from typing import Any
+from urllib.parse import unquote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
+from starlette.types import ASGIApp, Receive, Send
+from starlette.types import Scope as AsgiScope
 
 from api.guard.requests import caller_of, limit_body
 from opengrade_app import jsontext, limits
 from opengrade_app.access.scopes import Scope, required_scope
 from opengrade_app.errors import Unprocessable
+
+# A lone surrogate, which no decoded path can hold.
+_SLASH = "\ud82f"
+
+
+class KeepEncodedSlashes:
+    """Routes match the decoded path, where %2F in a client's own trace id would split it in two."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: AsgiScope, receive: Receive, send: Send) -> None:
+        raw_path = scope.get("raw_path") or b""
+        if raw_path.startswith(b"/api/") and b"%2f" in raw_path.lower():
+            segments = (unquote(segment) for segment in raw_path.split(b"/"))
+            scope["path"] = "/".join(segment.replace("/", _SLASH) for segment in segments)
+        await self._app(scope, receive, send)
 
 
 class _StrictRequest(Request):
@@ -48,7 +68,8 @@ class Route(APIRoute):
             scope = request.scope
             scope["query_string"] = scope["query_string"].replace(b"%00", b"%EF%BF%BD")
             scope["path_params"] = {
-                name: jsontext.storable(value) for name, value in request.path_params.items()
+                name: jsontext.storable(value.replace(_SLASH, "/"))
+                for name, value in request.path_params.items()
             }
             return await handle(_StrictRequest(scope, receive))
 

@@ -5,11 +5,12 @@ from fastapi import Query
 from api.dependencies import CurrentProject, Db
 from api.routing import make_router
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.scores.schemas import ScoredTrace
+from opengrade_app.scores.trace_scores import get_scored_trace
 from opengrade_app.traces import detail, facets, listing
 from opengrade_app.traces.schemas import (
     FacetListing,
     SpanContent,
-    TraceDetail,
     TraceFacets,
     TraceListing,
     TraceOutline,
@@ -39,9 +40,9 @@ def trace_facets(
 
 @router.get("/projects/{project_id}/traces/{trace_id}")
 @requires(Scope.READ)
-def get_trace(db: Db, project: CurrentProject, trace_id: str) -> TraceDetail:
-    """A trace with everything that its spans carried."""
-    return detail.get_trace(db, project.id, trace_id)
+def get_trace(db: Db, project: CurrentProject, trace_id: str) -> ScoredTrace:
+    """A trace with everything that its spans carried, and its scores."""
+    return get_scored_trace(db, project.id, trace_id)
 
 
 @router.get("/projects/{project_id}/traces/{trace_id}/outline")

@@ -42,6 +42,8 @@ def span_detail(address: Address, span: SpanOutline, content: SpanContent) -> Sp
         for part in (
             content.input,
             content.output,
+            content.trace_input,
+            content.trace_output,
             content.input_messages,
             content.output_messages,
             content.documents,
@@ -108,10 +110,13 @@ def _content(read: Reader, content: SpanContent) -> list[Block]:
     found = list(map(read.document, content.documents))
     output = side("Output", content.output_messages, content.output)
     return [
+        Block(title="Input of the trace", text=read.text(content.trace_input)),
+        Block(title="Output of the trace", text=read.text(content.trace_output)),
         side("Input", content.input_messages, content.input),
         Block(title=figures.counted(len(found), "document"), documents=found),
         # A retriever's output is its documents over again.
         replace(output, is_folded=bool(found) and output.text.is_json),
+        Block(title="Expected output", text=read.text(content.expected_output)),
         Block(title="Tools offered", text=read.text(content.offered_tools or None), is_folded=True),
         Block(title="Parameters", text=read.text(content.parameters or None), is_folded=True),
     ]

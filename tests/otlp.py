@@ -4,6 +4,7 @@ import base64
 import json
 import uuid
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 import httpx
 from google.protobuf import json_format
@@ -67,6 +68,28 @@ def export(spans, resource=None):
     return {"resourceSpans": [source]}
 
 
+def log(trace_id, number, name, body=None, attributes=None, *, at=0):
+    """A log record of a span, `at` microseconds after the start."""
+    return {
+        "traceId": trace_id,
+        "spanId": span_id(number),
+        "eventName": name,
+        "timeUnixNano": nanoseconds(START + timedelta(microseconds=at)),
+        "body": any_value(body),
+        "attributes": pairs(attributes or {}),
+    }
+
+
+def log_export(records):
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+
+
+def event(kind, second=0, /, **body):
+    """One of Langfuse's ingestion events."""
+    timestamp = (START + timedelta(seconds=second)).isoformat()
+    return {"id": uuid.uuid4().hex, "type": kind, "timestamp": timestamp, "body": body}
+
+
 def with_base64_ids(value):
     """The same request in protobuf's own JSON form."""
     if isinstance(value, list):
@@ -96,14 +119,28 @@ class Tracing:
     def new_project(self):
         self.slug = f"test-{uuid.uuid4().hex[:12]}"
 
-    def post(self, body, headers=JSON):
+    def post(self, body, headers=JSON, path="/v1/traces"):
         content = json.dumps(body) if isinstance(body, dict) else body
         headers = {"x-project-slug": self.slug, **headers}
-        return self.client.post("/v1/traces", content=content, headers=headers)
+        return self.client.post(path, content=content, headers=headers)
 
     def send(self, *spans, resource=None):
         answer = self.post(export(list(spans), resource))
         assert (answer.status_code, answer.json()) == (200, {})
+
+    def send_logs(self, *records):
+        answer = self.post(log_export(list(records)), path="/v1/logs")
+        assert (answer.status_code, answer.json()) == (200, {})
+
+    def send_events(self, *events):
+        """Returns the errors."""
+        answer = self.post({"batch": list(events)}, path="/api/public/ingestion")
+        assert answer.status_code == 207, answer.text
+        return answer.json()["errors"]
+
+    def put(self, path, **body):
+        self.send()
+        return self.client.put(f"/api/v1/projects/{self.slug}{path}", json=body)
 
     def request(self, path, **parameters):
         return self.client.get(f"/api/v1/projects/{self.slug}{path}", params=parameters)
@@ -112,7 +149,7 @@ class Tracing:
         return self.request(path, **parameters).raise_for_status().json()
 
     def trace(self, trace_id):
-        return self.get(f"/traces/{trace_id}")
+        return self.get(f"/traces/{quote(trace_id, safe='')}")
 
     def found(self, **filters):
         return [trace["trace_id"] for trace in self.get("/traces", **filters)["items"]]

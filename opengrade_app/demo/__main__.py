@@ -5,12 +5,16 @@ import sys
 from collections.abc import Callable
 
 from opengrade.errors import OpenGradeError
-from opengrade_app.demo import experiments, production
+from opengrade_app.demo import experiments, masking, production
 from opengrade_app.demo.target import Target
 from opengrade_app.settings import settings
 
 # A step adds only what is missing, and gives the links that are worth opening, by their titles.
-STEPS: tuple[Callable[[Target], dict[str, str]], ...] = (production.run, experiments.run)
+STEPS: tuple[Callable[[Target], dict[str, str]], ...] = (
+    masking.run,
+    production.run,
+    experiments.run,
+)
 
 
 def main(url: str) -> None:

@@ -16,7 +16,7 @@ from opengrade_app.demo.target import Target
 # Days count from the moment that the project was made.
 _DAYS, _RELEASE_DAY = 7, -3
 _OFF_TOPIC = ("Refund?", "hello??", "Wo ist mein Paket?", "Are helmets available?", "Punctured!")
-_PASTED_LOG = "The motor cut out. Here is the log:\n" + "\n".join(
+_PASTED_LOG = "The motor cut out. Write to rider@example.com. Here is the log:\n" + "\n".join(
     f"08:{minute:02}:00 motor temp={40 + minute} battery={90 - minute}%" for minute in range(50)
 )
 

@@ -1,85 +1,100 @@
-"""Checks raw spans and turns them into span records."""
+"""Makes span records from drafts: reads their attributes, totals their tokens and prices them."""
 
-import re
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
-from opengrade_app.ingest.wire import RawScope, RawSpan
+from opengrade_app.ingest.draft import Draft
+from opengrade_app.price_overrides.price_list import PriceList
 from opengrade_app.traces.conventions import lookup
-from opengrade_app.traces.payload import Payload, pack
-from opengrade_app.traces.record import SpanRecord
+from opengrade_app.traces.conventions.recorded import readable_attributes
+from opengrade_app.traces.payload import pack
+from opengrade_app.traces.record import COLUMNS, FOR_TRACE, OWN, SILENT, SpanRecord
+from opengrade_app.traces.rollup import COST_DIGITS
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_STATUSES = {1: "ok", 2: "error"}
-_TRACE_ID = re.compile("(?!0+$)[0-9a-f]{32}")
-_SPAN_ID = re.compile("(?!0+$)[0-9a-f]{16}")
+Columns = dict[str, Any]
 
-
-def to_records(scope: RawScope) -> tuple[list[SpanRecord], list[str]]:
-    """The records, and a reason for each span that cannot be stored."""
-    records, reasons = [], []
-    defaults = lookup.RESOURCE.read(scope.resource)
-    library = {"name": scope.name, "version": scope.version, "attributes": scope.attributes}
-    for span in scope.spans:
-        if flaw := _flaw(span):
-            reasons.append(f"The span '{span.name[:100]}' {flaw}.")
-            continue
-        payload = Payload(
-            attributes=span.attributes,
-            events=[
-                {"name": name, "time": _moment(time_ns), "attributes": attributes}
-                for name, time_ns, attributes in span.events
-            ],
-            links=[link._asdict() for link in span.links],
-            resource=scope.resource,
-            scope=library,
-            otel_kind=span.kind,
-        )
-        records.append(_record(span, {**defaults, **lookup.COLUMNS.read(span.attributes)}, payload))
-    return records, reasons
+_USAGE = frozenset(
+    ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_cost", "completion_cost")
+)
+# Read for the sake of other columns.
+_UNSTORED = frozenset(lookup.COLUMN_FIELDS).difference(COLUMNS)
 
 
-def _flaw(span: RawSpan) -> str | None:
-    if not _TRACE_ID.fullmatch(span.trace_id):
-        return "needs a trace id of 16 bytes (32 hex digits) that are not all zero"
-    if not _SPAN_ID.fullmatch(span.span_id):
-        return "needs a span id of 8 bytes (16 hex digits) that are not all zero"
-    if span.parent_span_id.strip("0") and not _SPAN_ID.fullmatch(span.parent_span_id):
-        return "has a parent id that is not 8 bytes (16 hex digits)"
-    if not (0 < span.start_ns < 2**64 or 0 < span.end_ns < 2**64):
-        return "needs a start time, in nanoseconds since 1970"
-    return None
+def to_records(drafts: Iterable[Draft], prices: PriceList) -> list[SpanRecord]:
+    records, resource, defaults = [], None, {}
+    for draft in drafts:
+        # Neighbours share one resource.
+        if draft.payload["resource"] is not resource:
+            resource = draft.payload["resource"]
+            defaults = lookup.RESOURCE.read(resource)
+        records.append(_record(draft, defaults, prices))
+    return records
 
 
-def _record(span: RawSpan, columns: dict[str, Any], payload: Payload) -> SpanRecord:
-    _total(columns, "total_tokens", columns.get("prompt_tokens"), columns.get("completion_tokens"))
-    _total(
-        columns, "cost_usd", columns.pop("prompt_cost", None), columns.pop("completion_cost", None)
-    )
-    end = _moment(span.end_ns)
-    start = _moment(span.start_ns) or end or _EPOCH
+def _record(draft: Draft, defaults: Columns, prices: PriceList) -> SpanRecord:
+    trace_id, span_id, parent_id, name, status, status_message, start, end, payload = draft
+    attributes = readable_attributes(payload)
+    columns = {**defaults, **lookup.COLUMNS.read(attributes)}
+    if not _USAGE.isdisjoint(columns):
+        _complete_tokens(columns)
+        _complete_cost(columns, prices, start)
+    input_rank = _rank("trace_input" in columns, lookup.INPUT.has_any(attributes))
+    output_rank = _rank("trace_output" in columns, lookup.OUTPUT.has_any(attributes))
+    for field in _UNSTORED.intersection(columns):
+        del columns[field]
+    stated_message = columns.pop("status_message", None)
     return SpanRecord(
-        span.trace_id,
-        span.span_id,
-        span.parent_span_id if span.parent_span_id.strip("0") else None,
-        span.name,
-        _STATUSES.get(span.status_code, "unset"),
-        span.status_message or None,
+        trace_id,
+        span_id,
+        parent_id,
+        name,
+        columns.pop("status", status),
+        status_message or stated_message,
         start,
         # A clock that was set back must not give a negative latency.
         end and max(start, end),
-        lookup.INPUT.has_any(span.attributes),
-        lookup.OUTPUT.has_any(span.attributes),
+        input_rank,
+        output_rank,
         payload=pack(payload),
-        unpacked=span.attributes,
+        unpacked=attributes,
         **columns,
     )
 
 
-def _total(columns: dict[str, Any], field: str, prompt: Any, completion: Any) -> None:
-    if not columns.get(field) and (prompt is not None or completion is not None):
-        columns[field] = (prompt or 0) + (completion or 0)
+def _rank(for_trace: bool, has_own: bool) -> int:
+    return FOR_TRACE if for_trace else OWN if has_own else SILENT
 
 
-def _moment(nanoseconds: int) -> datetime | None:
-    return _EPOCH + timedelta(0, 0, nanoseconds // 1000) if 0 < nanoseconds < 2**64 else None
+def _complete_tokens(columns: Columns) -> None:
+    prompt, completion = columns.get("prompt_tokens"), columns.get("completion_tokens")
+    cached = columns.get("cache_read_tokens", 0) + columns.get("cache_write_tokens", 0)
+    # Some instrumentations pass on Anthropic's count, which leaves out the cached tokens.
+    if prompt is not None and cached > prompt:
+        prompt = columns["prompt_tokens"] = prompt + cached
+    if prompt is not None or completion is not None:
+        known = (prompt or 0) + (completion or 0)
+        columns["total_tokens"] = max(columns.get("total_tokens", 0), known)
+
+
+def _complete_cost(columns: Columns, prices: PriceList, at: datetime) -> None:
+    parts = [columns[part] for part in ("prompt_cost", "completion_cost") if part in columns]
+    if parts and not columns.get("cost_usd"):
+        columns["cost_usd"] = sum(parts)
+    if "cost_usd" in columns or "model" not in columns or not columns.get("total_tokens"):
+        return
+    total = columns["total_tokens"]
+    # A total alone cannot be split between the two rates, but an embedding is all input.
+    prompt = columns.get("prompt_tokens", total if columns.get("kind") == "EMBEDDING" else None)
+    if prompt is None and total > columns.get("completion_tokens", total):
+        prompt = total - columns["completion_tokens"]
+    if prompt is None:
+        return
+    rates = prices.rates(
+        columns["model"], columns.get("provider"), columns.get("address"), at, prompt
+    )
+    if rates:
+        cached = columns.get("cache_read_tokens", 0), columns.get("cache_write_tokens", 0)
+        # Gemini's reasoning is in the total alone, and is billed as output.
+        columns["cost_usd"] = round(rates.cost(prompt, total - prompt, *cached), COST_DIGITS)
+        columns["cost_is_estimate"] = True

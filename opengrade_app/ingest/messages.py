@@ -4,6 +4,7 @@ import pickle
 import struct
 import uuid
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from opengrade_app.errors import OpenGradeError
@@ -18,10 +19,20 @@ class ProjectName(NamedTuple):
     is_id: bool = False
 
 
+DEFAULT_PROJECT = ProjectName("default")
+
+
+class Signal(Enum):
+    SPANS = auto()
+    LOGS = auto()
+    LANGFUSE = auto()
+
+
 @dataclass(kw_only=True)
 class Export:
-    """One OTLP request, after decompression."""
+    """One request, after decompression."""
 
+    signal: Signal
     body: bytes
     is_json: bool
     # From the headers. Without it, each resource names its own project.
@@ -30,10 +41,19 @@ class Export:
 
 
 class Stored(NamedTuple):
-    """The request is committed, apart from the spans that can never be stored."""
+    """The request is committed, apart from the spans or log records that can never be stored."""
 
     n_rejected: int = 0
     reason: str = ""
+
+
+class StoredBatch(NamedTuple):
+    """A Langfuse batch is committed, apart from its scores. Events go by their envelopes' ids."""
+
+    project_id: uuid.UUID
+    # With why each event was refused, or None.
+    results: list[tuple[str, str | None]]
+    scores: list[tuple[str, Any]]
 
 
 class UnknownProjects(NamedTuple):
@@ -42,7 +62,7 @@ class UnknownProjects(NamedTuple):
     names: list[ProjectName]
 
 
-Outcome = Stored | UnknownProjects | OpenGradeError
+Outcome = Stored | StoredBatch | UnknownProjects | OpenGradeError
 
 
 def frame(message: Any) -> tuple[bytes, bytes]:

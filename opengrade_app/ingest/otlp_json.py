@@ -10,7 +10,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from opengrade_app import jsontext
 from opengrade_app.errors import Invalid, Unprocessable
-from opengrade_app.ingest.wire import RawEvent, RawLink, RawScope, RawSpan, check_span_count
+from opengrade_app.ingest.wire import RawEvent, RawLink, RawLog, RawScope, RawSpan, check_span_count
 from opengrade_app.traces.payload import Attributes
 
 Message = dict[str, Any]
@@ -22,7 +22,7 @@ _UNDERSCORED = re.compile("_([a-z])")
 
 
 def decode(body: bytes) -> list[RawScope]:
-    sources = [source for sent in _requests(body) for source in _children(sent, "resourceSpans")]
+    sources = _sources(body, "resourceSpans")
     groups = [
         (resource, group)
         for source in sources
@@ -33,16 +33,29 @@ def decode(body: bytes) -> list[RawScope]:
     return [_scope(resource, group) for resource, group in groups]
 
 
-def _requests(body: bytes) -> list[Message]:
-    """One export request, or an array of them as recordings are often saved."""
+def decode_logs(body: bytes) -> list[tuple[Attributes, list[RawLog]]]:
+    """Each resource with its records."""
+    groups = [
+        (resource, _children(group, "logRecords"))
+        for source in _sources(body, "resourceLogs")
+        for resource in [_attributes(_child(source, "resource"))]
+        for group in _children(source, "scopeLogs")
+    ]
+    check_span_count(sum(len(records) for _, records in groups), "log records")
+    return [(resource, list(map(_log, records))) for resource, records in groups]
+
+
+def _sources(body: bytes, field: str) -> list[Message]:
+    """From one export request, or an array of them as recordings are often saved."""
     try:
         sent = jsontext.loads(body.decode("utf-8-sig", "replace") or "{}")
     except Unprocessable as error:
         raise Invalid(str(error)) from None
     requests = sent if isinstance(sent, list) else [sent]
     if not all(isinstance(request, dict) for request in requests):
-        raise Invalid("The body must be a JSON object with `resourceSpans`.")
-    return [_camel_case(one) if "resource_spans" in one else one for one in requests]
+        raise Invalid(f"The body must be a JSON object with `{field}`.")
+    respelt = (one if field in one else _camel_case(one) for one in requests)
+    return [source for one in respelt for source in _children(one, field)]
 
 
 def _camel_case(value: Any) -> Any:
@@ -85,6 +98,17 @@ def _span(span: Message) -> RawSpan:
             RawLink(_id(link, "traceId"), _id(link, "spanId"), _attributes(link))
             for link in _children(span, "links")
         ],
+    )
+
+
+def _log(record: Message) -> RawLog:
+    return RawLog(
+        _id(record, "traceId"),
+        _id(record, "spanId"),
+        _text(record, "eventName"),
+        _integer(record, "timeUnixNano") or _integer(record, "observedTimeUnixNano"),
+        _attributes(record),
+        _value(_child(record, "body")),
     )
 
 

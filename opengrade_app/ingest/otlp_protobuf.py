@@ -8,11 +8,12 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.common.v1 import common_pb2
+from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from opengrade_app.errors import Invalid
-from opengrade_app.ingest.wire import RawEvent, RawLink, RawScope, RawSpan, check_span_count
+from opengrade_app.ingest.wire import RawEvent, RawLink, RawLog, RawScope, RawSpan, check_span_count
 from opengrade_app.traces.payload import Attributes
 
 
@@ -35,21 +36,17 @@ def _with_bytes_for_strings(name: str, *modules: Any) -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
-# On the wire this is the same as an export request.
+# On the wire these are the same as the export requests.
 _TracesData = _with_bytes_for_strings(
     trace_pb2.TracesData.DESCRIPTOR.full_name, common_pb2, resource_pb2, trace_pb2
+)
+_LogsData = _with_bytes_for_strings(
+    logs_pb2.LogsData.DESCRIPTOR.full_name, common_pb2, resource_pb2, logs_pb2
 )
 
 
 def decode(body: bytes) -> list[RawScope]:
-    try:
-        request = _TracesData.FromString(body)
-    except DecodeError:
-        raise Invalid(
-            "The body is not an OTLP ExportTraceServiceRequest in protobuf. "
-            "Check that Content-Type and Content-Encoding describe it."
-        ) from None
-    sources = request.resource_spans
+    sources = _parse(_TracesData, body, "ExportTraceServiceRequest").resource_spans
     check_span_count(sum(len(group.spans) for source in sources for group in source.scope_spans))
     scopes = []
     for source in sources:
@@ -59,6 +56,41 @@ def decode(body: bytes) -> list[RawScope]:
             name, version = _text(scope.name), _text(scope.version)
             scopes.append(RawScope(resource, name, version, _attributes(scope.attributes), spans))
     return scopes
+
+
+def decode_logs(body: bytes) -> list[tuple[Attributes, list[RawLog]]]:
+    """Each resource with its records."""
+    sources = _parse(_LogsData, body, "ExportLogsServiceRequest").resource_logs
+    count = sum(len(group.log_records) for source in sources for group in source.scope_logs)
+    check_span_count(count, "log records")
+    return [
+        (
+            _attributes(source.resource.attributes),
+            [_log(record) for group in source.scope_logs for record in group.log_records],
+        )
+        for source in sources
+    ]
+
+
+def _parse(message: Any, body: bytes, name: str) -> Any:
+    try:
+        return message.FromString(body)
+    except DecodeError:
+        raise Invalid(
+            f"The body is not an OTLP {name} in protobuf. "
+            "Check that Content-Type and Content-Encoding describe it."
+        ) from None
+
+
+def _log(record: Any) -> RawLog:
+    return RawLog(
+        record.trace_id.hex(),
+        record.span_id.hex(),
+        _text(record.event_name),
+        record.time_unix_nano or record.observed_time_unix_nano,
+        _attributes(record.attributes),
+        _value(record.body),
+    )
 
 
 def _span(span: Any) -> RawSpan:

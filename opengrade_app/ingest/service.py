@@ -1,4 +1,4 @@
-"""Takes in an OTLP request, from its first byte to the commit."""
+"""Takes in a request, from its first byte to the commit."""
 
 import base64
 import binascii
@@ -12,26 +12,43 @@ from opengrade_app import jsontext
 from opengrade_app.db.engine import call
 from opengrade_app.errors import Busy, Invalid, OpenGradeError
 from opengrade_app.ingest.intake import Intake
-from opengrade_app.ingest.messages import Export, ProjectName, Stored, UnknownProjects
+from opengrade_app.ingest.messages import (
+    Export,
+    ProjectName,
+    Signal,
+    Stored,
+    StoredBatch,
+    UnknownProjects,
+)
 from opengrade_app.ingest.pool import Pool
+from opengrade_app.projects.schemas import ProjectView
 from opengrade_app.projects.service import ensure_project, get_project
 from opengrade_app.settings import settings
 
 _intake = Intake()
 
 
-async def export_traces(
-    chunks: AsyncIterator[bytes], headers: Mapping[str, str], *, is_json: bool
+async def export(
+    chunks: AsyncIterator[bytes], headers: Mapping[str, str], signal: Signal, *, is_json: bool
 ) -> Stored:
-    """Return once the spans are committed. The headers' names are in lower case."""
-    project = _named_project(headers)
+    """Take in an OTLP request."""
+    stored = await take_in(chunks, headers, signal, is_json=is_json)
+    assert isinstance(stored, Stored)
+    return stored
+
+
+async def take_in(
+    chunks: AsyncIterator[bytes], headers: Mapping[str, str], signal: Signal, *, is_json: bool
+) -> Stored | StoredBatch:
+    """Return once it is committed. The headers' names are in lower case."""
+    project = named_project(headers)
     encoding = headers.get("content-encoding", "").strip().lower()
     async with _intake.receive(chunks, encoding) as body:
-        export = Export(body=body, is_json=is_json, project=project)
-        outcome = await _pool().submit(export)
+        request = Export(signal=signal, body=body, is_json=is_json, project=project)
+        outcome = await _pool().submit(request)
         if isinstance(outcome, UnknownProjects):
-            export.project_ids = await call(_find_projects, outcome.names)
-            outcome = await _pool().submit(export)
+            request.project_ids = await call(_find_projects, outcome.names)
+            outcome = await _pool().submit(request)
     if isinstance(outcome, UnknownProjects):
         raise Busy("The project was deleted just now. Send the spans again.")
     if isinstance(outcome, OpenGradeError):
@@ -39,12 +56,16 @@ async def export_traces(
     return outcome
 
 
+def find_project(session: Session, name: ProjectName) -> ProjectView:
+    return (get_project if name.is_id else ensure_project)(session, name.text)
+
+
 @functools.cache
 def _pool() -> Pool:
     return Pool(settings().ingest_processes)
 
 
-def _named_project(headers: Mapping[str, str]) -> ProjectName | None:
+def named_project(headers: Mapping[str, str]) -> ProjectName | None:
     project_id, slug = headers.get("x-project-id"), headers.get("x-project-slug")
     if project_id and slug:
         raise Invalid("Send X-Project-Id or X-Project-Slug, not both.")
@@ -70,7 +91,4 @@ def _basic_user(authorization: str) -> str:
 
 
 def _find_projects(session: Session, names: list[ProjectName]) -> dict[ProjectName, uuid.UUID]:
-    return {
-        name: (get_project if name.is_id else ensure_project)(session, name.text).id
-        for name in sorted(names)
-    }
+    return {name: find_project(session, name).id for name in sorted(names)}

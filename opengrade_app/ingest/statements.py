@@ -2,13 +2,14 @@
 
 import dataclasses
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
 import orjson
 import psycopg
 
+from opengrade_app.ingest.draft import SpanKey
 from opengrade_app.traces.record import COLUMNS, LIGHT_COLUMNS, SpanRecord
 from opengrade_app.traces.rollup import RolledUp, TraceRecord
 
@@ -20,8 +21,10 @@ _TYPES = {
     "project_id": "uuid",
     "start_time": "timestamptz",
     "end_time": "timestamptz",
-    "has_input": "bool",
-    "has_output": "bool",
+    "input_rank": "int2",
+    "output_rank": "int2",
+    "may_be_root": "bool",
+    "cost_is_estimate": "bool",
     "prompt_tokens": "int8",
     "completion_tokens": "int8",
     "total_tokens": "int8",
@@ -60,20 +63,14 @@ _SELECT_SPANS = f"""
         WHERE project_id = %(project)s AND trace_id = wanted.id OFFSET 0
     ) AS span
 """
-_SELECT_PAYLOADS = """
-    SELECT payload FROM unnest(%(traces)b::text[], %(spans)b::text[])
+_SELECT_NAMED = """
+    SELECT span.* FROM unnest(%(traces)b::text[], %(spans)b::text[])
     WITH ORDINALITY AS wanted (trace, span, position), LATERAL (
-        SELECT payload FROM spans
+        SELECT {columns} FROM spans
         WHERE project_id = %(project)s AND trace_id = wanted.trace AND span_id = wanted.span
         OFFSET 0
     ) AS span ORDER BY position
 """
-
-
-def hold_projects(connection: Connection, project_ids: Collection[uuid.UUID]) -> set[uuid.UUID]:
-    """Those of the projects that exist. None of them can be deleted before the commit."""
-    query = "SELECT id FROM projects WHERE id = ANY(%s::uuid[]) FOR KEY SHARE"
-    return {row[0] for row in connection.execute(query, [list(project_ids)])}
 
 
 def insert_or_lock_traces(connection: Connection, traces: Iterable[RolledUp]) -> set[str]:
@@ -119,13 +116,25 @@ def load_spans(
 def load_payloads(connection: Connection, project_id: uuid.UUID, spans: list[SpanRecord]) -> None:
     """Fill in the payloads that these spans lack."""
     if light := [span for span in spans if not span.payload]:
-        keys = {
-            "project": project_id,
-            "traces": [span.trace_id for span in light],
-            "spans": [span.span_id for span in light],
-        }
-        for span, row in zip(light, _execute(connection, _SELECT_PAYLOADS, keys), strict=True):
+        keys = [(span.trace_id, span.span_id) for span in light]
+        for span, row in zip(light, _named(connection, project_id, keys, ["payload"]), strict=True):
             span.payload = row[0]
+
+
+def load_named_spans(
+    connection: Connection, project_id: uuid.UUID, keys: list[SpanKey]
+) -> list[SpanRecord]:
+    """Those of these spans that are stored, whole."""
+    rows = _named(connection, project_id, keys, COLUMNS) if keys else []
+    return [SpanRecord(*row) for row in rows]
+
+
+def _named(
+    connection: Connection, project_id: uuid.UUID, keys: list[SpanKey], columns: Iterable[str]
+) -> list[tuple[Any, ...]]:
+    traces, spans = map(list, zip(*keys, strict=True))
+    query = _SELECT_NAMED.format(columns=", ".join(columns))
+    return _execute(connection, query, {"project": project_id, "traces": traces, "spans": spans})
 
 
 def _as_json(traces: Iterable[RolledUp]) -> str:

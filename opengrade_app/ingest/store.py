@@ -3,12 +3,12 @@
 import uuid
 from collections.abc import Iterable
 
-import pydantic_core
-
 from opengrade_app import limits
 from opengrade_app.ingest import statements
+from opengrade_app.ingest.draft import SpanKey
+from opengrade_app.ingest.reconciling import reconcile
 from opengrade_app.ingest.statements import Connection
-from opengrade_app.traces.payload import unpacked_size
+from opengrade_app.price_overrides.price_list import PriceList
 from opengrade_app.traces.record import SpanRecord
 from opengrade_app.traces.rollup import RolledUp, roll_up, speaking_spans
 from opengrade_app.traces.tree import arrange
@@ -18,19 +18,21 @@ Traces = dict[str, dict[str, SpanRecord]]
 
 
 def write_spans(
-    connection: Connection, project_id: uuid.UUID, spans: Iterable[SpanRecord]
-) -> set[tuple[str, str]]:
+    connection: Connection, project_id: uuid.UUID, spans: Iterable[SpanRecord], prices: PriceList
+) -> set[SpanKey]:
     """Return the trace and span id of each span that its trace had no room for.
 
     A trace's row is the lock on its spans: whoever changes them holds it until the commit.
     """
-    sent = _by_trace(spans)
+    sent = _by_trace(spans, prices)
+    if not sent:
+        return set()
     alone = [roll_up(project_id, arrange(trace.values())) for trace in sent.values()]
     new = statements.insert_or_lock_traces(connection, alone)
     written = [rolled for rolled in alone if rolled.trace.trace_id in new]
-    refused: set[tuple[str, str]] = set()
+    refused: set[SpanKey] = set()
     if known := {trace_id: trace for trace_id, trace in sent.items() if trace_id not in new}:
-        changed, refused = _join_stored(connection, project_id, known)
+        changed, refused = _join_stored(connection, project_id, known, prices)
         written += _roll_up_again(connection, project_id, changed)
     if written:
         # In the order of the key, which keeps a trace's spans together on disk.
@@ -40,43 +42,23 @@ def write_spans(
     return refused
 
 
-def reconcile(held: SpanRecord, sent: SpanRecord) -> SpanRecord:
-    """What to keep of two versions of a span; `held` itself if that changes nothing.
-
-    The one that ended later wins, then the one that says more. Which came first plays no part.
-    """
-    return sent if _rank(sent) > _rank(held) else held
-
-
-def _rank(span: SpanRecord) -> tuple[object, ...]:
-    own_columns = span.status, span.status_message, span.name, span.parent_span_id, span.start_time
-    return (
-        span.end_time is not None,
-        span.end_time or span.start_time,
-        unpacked_size(span.payload),
-        span.status == "error",
-        pydantic_core.to_json(own_columns),
-        span.payload,
-    )
-
-
-def _by_trace(spans: Iterable[SpanRecord]) -> Traces:
+def _by_trace(spans: Iterable[SpanRecord], prices: PriceList) -> Traces:
     traces: Traces = {}
     for span in spans:
         trace = traces.setdefault(span.trace_id, {})
         held = trace.get(span.span_id)
-        trace[span.span_id] = reconcile(held, span) if held else span
+        trace[span.span_id] = reconcile(held, span, prices) if held else span
     return traces
 
 
 def _join_stored(
-    connection: Connection, project_id: uuid.UUID, sent: Traces
-) -> tuple[Traces, set[tuple[str, str]]]:
+    connection: Connection, project_id: uuid.UUID, sent: Traces, prices: PriceList
+) -> tuple[Traces, set[SpanKey]]:
     """Leave in `sent` only the spans to insert, and delete the versions that they replace.
 
     Returns all the spans of each trace that changes, and the keys of those refused.
     """
-    stored = _by_trace(statements.load_spans(connection, project_id, list(sent)))
+    stored = _by_trace(statements.load_spans(connection, project_id, list(sent)), prices)
     resent = [
         stored[trace_id][span_id]
         for trace_id, trace in sent.items()
@@ -86,7 +68,7 @@ def _join_stored(
     replaced = []
     for held in resent:
         trace = sent[held.trace_id]
-        kept = reconcile(held, trace.pop(held.span_id))
+        kept = reconcile(held, trace.pop(held.span_id), prices)
         if kept is not held:
             trace[held.span_id] = kept
             replaced.append(held)

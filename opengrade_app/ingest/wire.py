@@ -1,6 +1,6 @@
 """What every wire decoder produces: spans as they were sent, not yet checked or interpreted."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opengrade_app import jsontext, limits
 from opengrade_app.errors import TooLarge
@@ -46,11 +46,22 @@ class RawScope(NamedTuple):
     spans: list[RawSpan]
 
 
-def check_span_count(count: int) -> None:
+class RawLog(NamedTuple):
+    """Its time is when the event happened, or else when it was observed."""
+
+    trace_id: str
+    span_id: str
+    event_name: str
+    time_ns: int
+    attributes: Attributes
+    body: Any
+
+
+def check_span_count(count: int, things: str = "spans") -> None:
     if count > limits.SPANS_PER_REQUEST:
         raise TooLarge(
-            f"A request can hold {limits.SPANS_PER_REQUEST:,} spans, and this one has {count:,}. "
-            "Send smaller batches."
+            f"A request can hold {limits.SPANS_PER_REQUEST:,} {things}, and this one has "
+            f"{count:,}. Send smaller batches."
         )
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import uuid
-from dataclasses import dataclass
 
 import psycopg
 import pydantic_core
@@ -10,27 +9,26 @@ from psycopg.types.json import set_json_dumps, set_json_loads
 
 from opengrade_app import jsontext, limits
 from opengrade_app.db.connections import connect
-from opengrade_app.errors import Busy, Invalid, OpenGradeError
-from opengrade_app.ingest import otlp_json, otlp_protobuf
-from opengrade_app.ingest.mapping import to_records
-from opengrade_app.ingest.messages import Export, Outcome, ProjectName, Stored, UnknownProjects
-from opengrade_app.ingest.statements import Connection, hold_projects
-from opengrade_app.ingest.store import write_spans
-from opengrade_app.ingest.wire import check_repeated_bytes
-from opengrade_app.traces.record import SpanRecord
+from opengrade_app.errors import Busy, OpenGradeError
+from opengrade_app.ingest.draft import SpanKey
+from opengrade_app.ingest.holding import hold_projects
+from opengrade_app.ingest.langfuse.events import Batch
+from opengrade_app.ingest.messages import (
+    Export,
+    Outcome,
+    ProjectName,
+    Stored,
+    StoredBatch,
+    UnknownProjects,
+)
+from opengrade_app.ingest.parcel import Parcel, write_parcel
+from opengrade_app.ingest.requests import Request, decode
+from opengrade_app.ingest.statements import Connection
 
 _log = logging.getLogger(__name__)
-_PROJECT_ATTRIBUTE = "openinference.project.name"
-_DEFAULT_PROJECT = "default"
 _DATABASE_IS_AWAY = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction)
 _TRACE_IS_FULL = f"A trace can hold {limits.SPANS_PER_TRACE:,} spans. Start a new trace."
 _REMEMBERED_PROJECTS = 10_000
-
-
-@dataclass
-class _Request:
-    spans: dict[ProjectName, list[SpanRecord]]
-    rejections: list[str]
 
 
 class Writer:
@@ -45,10 +43,10 @@ class Writer:
         for export in exports:
             self._project_ids.update(export.project_ids)
         decoded = [_decode(export) for export in exports]
-        outcomes = iter(self._store([one for one in decoded if isinstance(one, _Request)]))
-        return [next(outcomes) if isinstance(one, _Request) else one for one in decoded]
+        outcomes = iter(self._store([one for one in decoded if isinstance(one, Request)]))
+        return [next(outcomes) if isinstance(one, Request) else one for one in decoded]
 
-    def _store(self, requests: list[_Request]) -> list[Outcome]:
+    def _store(self, requests: list[Request]) -> list[Outcome]:
         if not requests:
             return []
         had_connection = self._connection is not None
@@ -69,22 +67,28 @@ class Writer:
             if len(requests) > 1:
                 # One request's fault must not cost the others their spans.
                 return [outcome for request in requests for outcome in self._store([request])]
-            return [_our_fault(error)]
+            return [error if isinstance(error, OpenGradeError) else _our_fault(error)]
 
-    def _transact(self, connection: Connection, requests: list[_Request]) -> list[Outcome]:
-        named = {name for request in requests for name in request.spans}
-        hinted = {name: self._project_ids[name] for name in named & self._project_ids.keys()}
-        existing = hold_projects(connection, hinted.values())
-        ids = {name: project_id for name, project_id in hinted.items() if project_id in existing}
-        by_project: dict[uuid.UUID, list[SpanRecord]] = {}
+    def _transact(self, connection: Connection, requests: list[Request]) -> list[Outcome]:
+        hints = self._project_ids
+        hinted = {name: hints[name] for one in requests for name in one.parcels if name in hints}
+        with_logs = {
+            hinted[name]
+            for request in requests
+            for name, parcel in request.parcels.items()
+            if parcel.logs and name in hinted
+        }
+        held = hold_projects(connection, hinted.values(), alone=with_logs)
+        ids = {name: project_id for name, project_id in hinted.items() if project_id in held}
+        by_project: dict[uuid.UUID, Parcel] = {}
         for request in requests:
-            if request.spans.keys() <= ids.keys():
-                for name, spans in request.spans.items():
-                    by_project.setdefault(ids[name], []).extend(spans)
+            if request.parcels.keys() <= ids.keys():
+                for name, parcel in request.parcels.items():
+                    by_project.setdefault(ids[name], Parcel()).add(parcel)
         # Sorted, as the traces in each are, so that every writer takes its locks in one order.
         refused = {
-            project_id: write_spans(connection, project_id, spans)
-            for project_id, spans in sorted(by_project.items())
+            project_id: write_parcel(connection, project_id, held[project_id], parcel)
+            for project_id, parcel in sorted(by_project.items())
         }
         return [_outcome(request, ids, refused) for request in requests]
 
@@ -94,49 +98,40 @@ class Writer:
         self._connection = None
 
 
-def _decode(export: Export) -> _Request | OpenGradeError:
+def _decode(export: Export) -> Request | OpenGradeError:
     try:
-        return _sort_into_projects(export)
+        return decode(export)
     except OpenGradeError as error:
         return error
     except Exception as error:
         return _our_fault(error)
 
 
-def _sort_into_projects(export: Export) -> _Request:
-    request = _Request({export.project: []} if export.project else {}, [])
-    scopes = (otlp_json if export.is_json else otlp_protobuf).decode(export.body)
-    check_repeated_bytes(scopes)
-    for scope in scopes:
-        records, reasons = to_records(scope)
-        request.rejections += reasons
-        if records:
-            named = jsontext.as_text(scope.resource.get(_PROJECT_ATTRIBUTE)).strip()
-            own = ProjectName(named[: limits.NAME_CHARACTERS] or _DEFAULT_PROJECT)
-            request.spans.setdefault(export.project or own, []).extend(records)
-    if len(request.spans) > limits.PROJECTS_PER_REQUEST:
-        raise Invalid(
-            f"A request can name {limits.PROJECTS_PER_REQUEST} projects. "
-            f"Check what sets `{_PROJECT_ATTRIBUTE}`."
-        )
-    return request
-
-
 def _outcome(
-    request: _Request,
-    ids: dict[ProjectName, uuid.UUID],
-    refused: dict[uuid.UUID, set[tuple[str, str]]],
+    request: Request, ids: dict[ProjectName, uuid.UUID], refused: dict[uuid.UUID, set[SpanKey]]
 ) -> Outcome:
-    if not request.spans.keys() <= ids.keys():
-        return UnknownProjects(list(request.spans))
+    if not request.parcels.keys() <= ids.keys():
+        return UnknownProjects(list(request.parcels))
+    if request.batch:
+        (project_id,) = (ids[name] for name in request.parcels)
+        return _stored_batch(project_id, request.batch, refused[project_id])
     reasons = request.rejections + [
         _TRACE_IS_FULL
-        for name, spans in request.spans.items()
+        for name, parcel in request.parcels.items()
         if (keys := refused[ids[name]])
-        for span in spans
+        for span in parcel.spans
         if (span.trace_id, span.span_id) in keys
     ]
     return Stored(len(reasons), reasons[0] if reasons else "")
+
+
+def _stored_batch(project_id: uuid.UUID, batch: Batch, refused: set[SpanKey]) -> StoredBatch:
+    results: list[tuple[str, str | None]] = [
+        (event_id, _TRACE_IS_FULL if (change.trace_id, change.span_id) in refused else None)
+        for event_id, change in batch.changes
+    ]
+    results += [(event_id, None) for event_id in batch.dropped]
+    return StoredBatch(project_id, [*results, *batch.errors], batch.scores)
 
 
 def _connect() -> Connection:

@@ -9,6 +9,7 @@ from opengrade_app import jsontext, limits
 from opengrade_app.datasets.schemas import TraceId
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.schemas import Input, Moment, Name, Note, StoredMetadata, View
+from opengrade_app.traces.schemas import TraceDetail
 
 # Bounded, so that no sum or square of scores can overflow.
 ScoreValue = Annotated[float, Field(ge=-limits.SCORE_MAGNITUDE, le=limits.SCORE_MAGNITUDE)]
@@ -65,6 +66,10 @@ class TraceScoreView(View):
     metadata: StoredMetadata
     created_at: datetime
     updated_at: datetime
+
+
+class ScoredTrace(TraceDetail):
+    scores: list[TraceScoreView]
 
 
 class ScoreWindow(Input):

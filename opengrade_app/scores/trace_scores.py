@@ -12,13 +12,17 @@ from opengrade_app.db.bulk import among, columns_of
 from opengrade_app.db.tables import now
 from opengrade_app.errors import Unprocessable
 from opengrade_app.evaluators.verdict import Metric, verdict
+from opengrade_app.masking.masker import Masker
+from opengrade_app.masking.service import project_masker
 from opengrade_app.scores.models import TRACE_SCORE_KEY, Score
-from opengrade_app.scores.schemas import Accepted, TraceScoreCreate, TraceScoreView
+from opengrade_app.scores.schemas import Accepted, ScoredTrace, TraceScoreCreate, TraceScoreView
+from opengrade_app.traces.detail import get_trace
 from opengrade_app.traces.models import Trace
 from opengrade_app.traces.record import canonical_id
 
 # OpenTelemetry's ids, and the UUIDs that Langfuse's clients make.
 _USUAL_ID = re.compile(r"[0-9a-f]{32}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_MASKED = ("text_value", "explanation", "metadata")
 _REPLACED = ("value", "text_value", "threshold", "label", "explanation", "meta", "updated_at")
 
 
@@ -42,6 +46,8 @@ def store_trace_scores(
     key_name: str | None = None,
 ) -> Accepted:
     """Writing a key again replaces its score. With an API key, that is the author."""
+    if masker := project_masker(session, project_id):
+        scores = [_masked(score, masker) for score in scores]
     rows = [_row(project_id, score, key_name) for score in scores]
     last = {tuple(row[name] or "" for name in TRACE_SCORE_KEY): row for row in rows}
     statement = insert(Score)
@@ -68,6 +74,19 @@ def scores_of_traces(
     for row in session.execute(query):
         found[row.trace_id].append(TraceScoreView.model_validate(row))
     return {each: found[canonical_id(each)] for each in trace_ids}
+
+
+def get_scored_trace(session: Session, project_id: uuid.UUID, trace_id: str) -> ScoredTrace:
+    trace = get_trace(session, project_id, trace_id)
+    return ScoredTrace(
+        **dict(trace), scores=scores_of_traces(session, project_id, [trace_id])[trace_id]
+    )
+
+
+def _masked(score: TraceScoreCreate, masker: Masker) -> TraceScoreCreate:
+    said = {field: masker.value(getattr(score, field)) for field in _MASKED}
+    named = {"name": masker.key(score.name), "author": masker.identity(score.author)}
+    return score.model_copy(update=said | named)
 
 
 def _row(project_id: uuid.UUID, score: TraceScoreCreate, key_name: str | None) -> dict[str, Any]:

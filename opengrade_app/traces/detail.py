@@ -10,7 +10,13 @@ from opengrade_app.errors import NotFound
 from opengrade_app.traces import gist
 from opengrade_app.traces.models import SPANS, TRACES
 from opengrade_app.traces.reading import read_content
-from opengrade_app.traces.record import COLUMNS, LIGHT_COLUMNS, SpanRecord, canonical_id
+from opengrade_app.traces.record import (
+    COLUMNS,
+    LIGHT_COLUMNS,
+    WHOLE_TRACE,
+    SpanRecord,
+    canonical_id,
+)
 from opengrade_app.traces.rollup import merged_metadata, milliseconds, speaking_spans
 from opengrade_app.traces.schemas import SpanContent, SpanOutline, TraceDetail, TraceOutline
 from opengrade_app.traces.tree import Node, arrange
@@ -60,6 +66,9 @@ def _load(
         raise NotFound(f"There is no trace with the id {trace_id} in this project.")
     rows = session.execute(select(*SPANS.c[columns]).filter_by(**key))
     nodes = arrange(SpanRecord(*row) for row in rows)
+    for span, _, _ in nodes:
+        if span.kind == WHOLE_TRACE and span.end_time is None and trace.end_time:
+            span.end_time = max(span.start_time, trace.end_time)
     return {**trace._asdict(), "metadata": merged_metadata([node.span for node in nodes])}, nodes
 
 
@@ -67,4 +76,5 @@ def _outline(node: Node) -> dict[str, Any]:
     span = node.span
     fields = {field: getattr(span, field) for field in _OUTLINE_FIELDS}
     duration = milliseconds(span.start_time, span.end_time)
-    return {**fields, "depth": node.depth, "duration_ms": duration}
+    parent = None if node.is_root else span.parent_span_id
+    return {**fields, "parent_span_id": parent, "depth": node.depth, "duration_ms": duration}

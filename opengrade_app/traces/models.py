@@ -4,7 +4,7 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Index, String, text
+from sqlalchemy import BigInteger, Column, Index, SmallInteger, String, text
 from sqlalchemy.dialects.postgresql import ARRAY, TSVECTOR
 from sqlmodel import Field
 
@@ -48,8 +48,11 @@ class Span(_Measured, table=True):
     parent_span_id: str | None = Field(sa_type=_Id)
     kind: str
     status_message: str | None
-    has_input: bool
-    has_output: bool
+    input_rank: int = Field(sa_type=SmallInteger)
+    output_rank: int = Field(sa_type=SmallInteger)
+    may_be_root: bool
+    cost_is_estimate: bool
+    trace_name: str | None
     model: str | None
     provider: str | None
     tags: list[str] | None = Field(sa_type=_Texts)

@@ -2,7 +2,7 @@
 
 import threading
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import pydantic_core
 import zstandard
@@ -26,6 +26,10 @@ class Payload(TypedDict):
     resource: Attributes
     scope: dict[str, Any]
     otel_kind: int
+    # Events that came as log records.
+    logs: NotRequired[list[dict[str, Any]]]
+    # For a span built from Langfuse's events: when each field was last written.
+    writes: NotRequired[dict[str, Any]]
 
 
 class _Codecs(threading.local):

@@ -6,14 +6,20 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
+from opengrade_app.traces.conventions.recorded import readable_attributes
 from opengrade_app.traces.payload import Attributes, unpack
 
 _HEX_ID = re.compile(r"[0-9a-fA-F]{16}|[0-9a-fA-F]{32}")
 
+# The ranks of a span's input or output: it has none, it has its own, or it states its trace's.
+SILENT, OWN, FOR_TRACE = 0, 1, 2
+# The kind of the root that stands for a trace sent as a record of its own, as Langfuse's are.
+WHOLE_TRACE = "TRACE"
+
 
 @dataclass(slots=True)
 class SpanRecord:
-    """A row of `spans`. The fields from `environment` on are what it says about its trace."""
+    """A row of `spans`. The fields from `trace_name` on are what it says about its trace."""
 
     trace_id: str
     span_id: str
@@ -23,15 +29,19 @@ class SpanRecord:
     status_message: str | None
     start_time: datetime
     end_time: datetime | None
-    has_input: bool
-    has_output: bool
+    input_rank: int
+    output_rank: int
     kind: str = "UNKNOWN"
+    # Its client says that it is the root, should its parent never come.
+    may_be_root: bool = False
     model: str | None = None
     provider: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
     cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    trace_name: str | None = None
     environment: str | None = None
     version: str | None = None
     user_id: str | None = None
@@ -48,7 +58,7 @@ class SpanRecord:
 
     def attributes(self) -> Attributes:
         if self.unpacked is None:
-            self.unpacked = unpack(self.payload)["attributes"]
+            self.unpacked = readable_attributes(unpack(self.payload))
         return self.unpacked
 
 

@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 
 from opengrade_app import jsontext, limits
 from opengrade_app.traces import gist, terms
-from opengrade_app.traces.record import SpanRecord
+from opengrade_app.traces.record import FOR_TRACE, WHOLE_TRACE, SpanRecord
 from opengrade_app.traces.tree import Node
 
 _MILLISECOND = timedelta(milliseconds=1)
 # A billionth of a cent: enough for any price, without the noise of adding floats.
 COST_DIGITS = 11
+# Steps that prepare or check an answer, and whose output is never the answer.
+_ASIDES = frozenset(("EMBEDDING", "RETRIEVER", "RERANKER", "GUARDRAIL", "EVALUATOR", "EVENT"))
 
 
 @dataclass(slots=True, kw_only=True)
@@ -58,11 +60,10 @@ class RolledUp(NamedTuple):
 def roll_up(project_id: uuid.UUID, nodes: list[Node]) -> RolledUp:
     """Only the payloads of the `speaking_spans` are read. The rest comes from columns."""
     spans = [node.span for node in nodes]
-    first = spans[0]
     start = min(span.start_time for span in spans)
     end = max((span.end_time for span in spans if span.end_time), default=None)
-    used, priced = _lowest_reports(nodes, "total_tokens"), _lowest_reports(nodes, "cost_usd")
-    costs = [spans[position].cost_usd or 0 for position in priced]
+    used = _lowest_reports(nodes, [span.total_tokens for span in spans])
+    costs, n_unpriced = _costs(nodes, used)
     tags = sorted({tag for span in spans for tag in span.tags or ()})[: limits.TRACE_TAGS]
     metadata = _filterable(merged_metadata(spans))
     asker, answerer = speaking_spans(nodes)
@@ -71,15 +72,15 @@ def roll_up(project_id: uuid.UUID, nodes: list[Node]) -> RolledUp:
     failed = [span for span in spans if span.status == "error"]
     trace = TraceRecord(
         project_id=project_id,
-        trace_id=first.trace_id,
-        name=first.name[: limits.TRACE_FIELD_CHARACTERS],
+        trace_id=spans[0].trace_id,
+        name=_name(spans)[: limits.TRACE_FIELD_CHARACTERS],
         status="error" if failed else "ok",
         start_time=start,
         end_time=end,
         duration_ms=milliseconds(start, end),
-        root_ended=first.parent_span_id is None and first.end_time is not None,
+        root_ended=_root_ended(nodes, is_answered=answerer is not None),
         n_spans=len(spans),
-        n_unpriced=_count_unpriced(nodes, used, priced),
+        n_unpriced=n_unpriced,
         prompt_tokens=_sum(spans[position].prompt_tokens for position in used),
         completion_tokens=_sum(spans[position].completion_tokens for position in used),
         total_tokens=_sum(spans[position].total_tokens for position in used),
@@ -109,15 +110,16 @@ def roll_up(project_id: uuid.UUID, nodes: list[Node]) -> RolledUp:
 def speaking_spans(nodes: list[Node]) -> tuple[SpanRecord | None, SpanRecord | None]:
     """The spans whose input and output stand for the trace's.
 
-    The root's, if it has them. Otherwise the first input and the last output nearest the top. An
-    output from below the input's level is an inner step's, not the answer, so it is not taken.
+    One that states the trace's, else the root's. Otherwise the first input and the last output
+    nearest the top. An output from below the input's level is an inner step's, so it is not taken.
     """
-    asker = min((node for node in nodes if node.span.has_input), key=_level, default=None)
-    answerer = min(
-        (node for node in reversed(nodes) if node.span.has_output), key=_level, default=None
-    )
-    if asker and answerer and _level(answerer) > _level(asker):
-        answerer = None
+    askers = [node for node in nodes if node.span.input_rank]
+    asker = min(askers, key=lambda node: (-node.span.input_rank, _level(node)), default=None)
+    answerers = [node for node in reversed(nodes) if node.span.output_rank]
+    answerer = min(answerers, key=_answer_order, default=None)
+    if asker and answerer and answerer.span.output_rank != FOR_TRACE:
+        is_inner = _level(answerer) > _level(asker) and not _is_aside(asker)
+        answerer = None if is_inner else answerer
     return (asker.span if asker else None), (answerer.span if answerer else None)
 
 
@@ -140,17 +142,36 @@ def milliseconds(start: datetime, end: datetime | None) -> float | None:
     return None if end is None else (end - start) / _MILLISECOND
 
 
+def _name(spans: list[SpanRecord]) -> str:
+    return _first(spans, "trace_name") or next((span.name for span in spans if span.name), "")
+
+
+def _root_ended(nodes: list[Node], *, is_answered: bool) -> bool:
+    """A whole trace's record seldom has an end: it is over once answered, with no span open."""
+    root, *others = nodes
+    if root.span.kind == WHOLE_TRACE and root.span.end_time is None:
+        return is_answered and all(node.span.end_time for node in others)
+    return root.is_root and root.span.end_time is not None
+
+
 def _level(node: Node) -> tuple[int, bool]:
-    return node.depth, node.span.parent_span_id is not None
+    return node.depth, not node.is_root
 
 
-def _lowest_reports(nodes: list[Node], field: str) -> list[int]:
+def _is_aside(node: Node) -> bool:
+    return node.span.kind in _ASIDES and not node.is_root
+
+
+def _answer_order(node: Node) -> tuple[object, ...]:
+    return -node.span.output_rank, _is_aside(node), _level(node)
+
+
+def _lowest_reports(nodes: list[Node], figures: Sequence[float | None]) -> list[int]:
     """Positions of the spans that report a figure, less those that repeat their descendants'."""
     repeats: set[int | None] = set()
     lowest = []
     for position in reversed(range(len(nodes))):
-        span, _, parent = nodes[position]
-        figure = getattr(span, field)
+        figure, parent = figures[position], nodes[position].parent
         if position in repeats:
             repeats.add(parent)
         elif figure is not None:
@@ -160,18 +181,22 @@ def _lowest_reports(nodes: list[Node], field: str) -> list[int]:
     return lowest
 
 
-def _count_unpriced(nodes: list[Node], used: list[int], priced: list[int]) -> int:
-    """Spans that used tokens, with no counted cost on them or above them."""
-    covered: set[int | None] = set(priced)
+def _costs(nodes: list[Node], used: list[int]) -> tuple[list[float], int]:
+    """The costs to add up, and how many calls have none.
+
+    A cost that a span states covers the spans below it, so our estimates for those are left out.
+    """
+    stated = [None if node.span.cost_is_estimate else node.span.cost_usd for node in nodes]
+    counted = _lowest_reports(nodes, stated)
+    covered: set[int | None] = {position for position in counted if stated[position]}
     if covered:
         for position, node in enumerate(nodes):
             if node.parent in covered:
                 covered.add(position)
-    return sum(
-        position not in covered and nodes[position].span.cost_usd is None
-        for position in used
-        if nodes[position].span.total_tokens
-    )
+    rest = [nodes[position].span for position in used if position not in covered]
+    costs = [stated[position] or 0 for position in counted]
+    costs += (span.cost_usd or 0 for span in rest if span.cost_is_estimate)
+    return costs, sum(bool(span.total_tokens) and span.cost_usd is None for span in rest)
 
 
 def _filterable(metadata: dict[str, Any]) -> dict[str, Any]:

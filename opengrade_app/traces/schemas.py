@@ -127,6 +127,7 @@ class SpanOutline(Usage):
     duration_ms: float | None
     model: str | None
     provider: str | None
+    cost_is_estimate: bool = Field(description="The cost comes from prices, not from the span")
 
 
 class ToolCallView(View):
@@ -172,6 +173,9 @@ class SpanContent(View):
 
     input: Any = None
     output: Any = None
+    trace_input: Any = Field(default=None, description="What the span states for its whole trace")
+    trace_output: Any = None
+    expected_output: Any = None
     input_messages: list[MessageView] = Field(default=[])
     output_messages: list[MessageView] = Field(default=[])
     documents: list[DocumentView] = Field(default=[])

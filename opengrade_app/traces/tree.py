@@ -13,6 +13,10 @@ class Node(NamedTuple):
     # The parent's position in the same list, or None at the top level.
     parent: int | None
 
+    @property
+    def is_root(self) -> bool:
+        return self.parent is None and (self.span.parent_span_id is None or self.span.may_be_root)
+
 
 def arrange(spans: Iterable[SpanRecord]) -> list[Node]:
     """Every span once, each before its children, and siblings by start time.
@@ -26,6 +30,8 @@ def arrange(spans: Iterable[SpanRecord]) -> list[Node]:
     for span in unplaced.values():
         if span.parent_span_id is None or span.parent_span_id in unplaced:
             children.setdefault(span.parent_span_id, []).append(span)
+        elif span.may_be_root:
+            children.setdefault(None, []).append(span)
         else:
             orphans.append(span)
     nodes: list[Node] = []

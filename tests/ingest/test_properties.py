@@ -91,12 +91,7 @@ def test_what_goes_in_comes_out(tracing, attributes, name, as_json):
 
 
 MAPPED = sorted(
-    {
-        getattr(source, "attribute", source)
-        for table in lookup.TABLES
-        for sources in table.values()
-        for source in sources
-    }
+    lookup.attributes_of([*lookup.COLUMN_FIELDS, *lookup.CONTENT_FIELDS])
     | {"retrieval.documents.0.document.score", "llm.input_messages.0.message.tool_calls.0.x"}
 )
 awkward = values(st.text(st.characters(exclude_categories=())) | st.sampled_from(["NaN", "1e999"]))

@@ -4,7 +4,6 @@ import functools
 from typing import Any, ClassVar
 
 import jsonschema_rs
-import re2
 from pydantic import ConfigDict, Field, field_validator
 
 from opengrade_app import jsontext, limits
@@ -13,8 +12,7 @@ from opengrade_app.evaluators.checks.base import Measure, clip, output_of, outpu
 from opengrade_app.evaluators.checks.matching import CaseSensitive, MatchingCheck
 from opengrade_app.evaluators.checks.schema_size import SchemaSize
 from opengrade_app.evaluators.sample import Sample
-
-_NO_BACKTRACKING = "Look-ahead, look-behind and back-references are not supported"
+from opengrade_app.patterns import NO_BACKTRACKING, compile_pattern
 
 
 class Regex(MatchingCheck):
@@ -93,21 +91,6 @@ class JsonSchema(MatchingCheck):
         return 0, _describe(next(validator.iter_errors(value)))
 
 
-def compile_pattern(pattern: str, *, case_sensitive: bool) -> Any:
-    """An RE2 pattern that searches UTF-8 bytes. Raises ValueError with the reason."""
-    options = re2.Options()
-    options.case_sensitive = case_sensitive
-    options.max_mem = limits.PATTERN_MEMORY_BYTES
-    options.never_capture = True
-    options.log_errors = False
-    try:
-        return re2.compile(pattern.encode(), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace")
-        advice = "Use smaller repeat counts" if "too large" in reason else _NO_BACKTRACKING
-        raise ValueError(f"{clip(reason, 200)}. {advice}") from None
-
-
 def _compile_schema(schema: dict[str, Any]) -> tuple[Any, bool]:
     """The validator, and whether the schema may refer back to itself."""
     size = SchemaSize(schema)
@@ -124,7 +107,7 @@ def _compile_schema(schema: dict[str, Any]) -> tuple[Any, bool]:
         if "Retrieval is disabled" in str(error):
             problem = "it refers to another document, and none is fetched. Copy that into $defs"
         elif '"regex"' in problem:
-            problem += f". {_NO_BACKTRACKING}"
+            problem += f". {NO_BACKTRACKING}"
         raise ValueError(problem) from None
     return validator, size.recursive
 

@@ -17,8 +17,30 @@ class Derived(NamedTuple):
     read: Callable[[Attributes], Any]
 
 
+class Prefixed(NamedTuple):
+    """All the attributes whose names begin with `prefix`, by the rest of their names."""
+
+    prefix: str
+
+    def read(self, attributes: Attributes) -> Attributes:
+        start = len(self.prefix)
+        return {
+            key[start:]: value for key, value in attributes.items() if key.startswith(self.prefix)
+        }
+
+
 # A plain string is the name of an attribute whose value is taken as it is.
-Table = Mapping[str, tuple[str | Derived, ...]]
+Source = str | Derived | Prefixed
+Table = Mapping[str, tuple[Source, ...]]
+
+
+def through(attribute: str, convert: Callable[[Any], Any]) -> Derived:
+    return Derived(attribute, lambda attributes: convert(attributes[attribute]))
+
+
+def named(attribute: str, meanings: Mapping[str, str]) -> Derived:
+    """What the attribute's value, in any case, stands for. Other values say nothing."""
+    return through(attribute, lambda value: meanings.get(str(value).lower()))
 
 
 def numbered(attributes: Attributes, prefix: str) -> list[Attributes]:

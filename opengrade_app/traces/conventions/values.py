@@ -1,6 +1,7 @@
 """Tidies attribute values. Each function gives None for a value that it cannot use."""
 
 import uuid
+from collections.abc import Mapping
 from typing import Any
 
 from opengrade_app import jsontext, limits
@@ -22,6 +23,38 @@ def decoded(value: Any) -> Any:
         return jsontext.loads(value)
     except Unprocessable:
         return value
+
+
+def structured(value: Any) -> Any:
+    """`decoded`, where text is written as it is: "12" is then not a number."""
+    return decoded(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
+
+
+def unquoted(value: Any) -> Any:
+    """`structured`, where text may be written as JSON too."""
+    return decoded(value) if isinstance(value, str) and value.startswith('"') else structured(value)
+
+
+def members(value: Any) -> list[Any] | None:
+    """A list. It can be JSON text, and so can each member."""
+    found = decoded(value)
+    return list(map(unquoted, found)) if isinstance(found, list) else None
+
+
+def first(found: Mapping[str, Any], *keys: str) -> Any:
+    """The value of the first of these keys that has one."""
+    for key in keys:
+        if (value := found.get(key)) is not None:
+            return value
+    return None
+
+
+def presence(value: Any) -> bool | None:
+    return None if value is None else True
+
+
+def flag(value: Any) -> bool | None:
+    return True if value in (True, "true") else None
 
 
 def short_text(value: Any) -> str | None:
@@ -60,5 +93,5 @@ def mapping(value: Any) -> dict[str, Any] | None:
 def texts(value: Any) -> list[str] | None:
     """A list, the same as JSON text, or a single value."""
     found = decoded(value)
-    members = found if isinstance(found, list) else [value]
-    return [text for member in members if (text := short_text(member))] or None
+    listed = found if isinstance(found, list) else [value]
+    return [text for member in listed if (text := short_text(member))] or None

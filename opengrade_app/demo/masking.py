@@ -1,0 +1,10 @@
+"""Masks the contact details that customers type, before any traffic is sent."""
+
+from opengrade_app.demo.target import Target
+
+
+def run(target: Target) -> dict[str, str]:
+    # Only for a new project, so that a second run undoes nobody's choice.
+    if not target.request("GET", "traces", params={"limit": 1})["items"]:
+        target.request("PUT", "masking", json={"emails": True, "phones": True, "cards": True})
+    return {}

@@ -1,0 +1,1 @@
+"""Hides personal data in what a project is sent, before it is stored."""

@@ -1,0 +1,3 @@
+from tests.traces.conftest import tracing
+
+__all__ = ["tracing"]
