@@ -23,7 +23,7 @@ router = make_router("Monitoring")
 def get_monitoring(
     db: Db, project: CurrentProject, query: Annotated[MonitoringQuery, Query()]
 ) -> Monitoring:
-    """Traffic, errors, latency, tokens and cost, in all and over time; by default for 24 hours."""
+    """Traffic, errors, latency, usage and scores, in all and over time; by default for 24 hours."""
     return service.get_monitoring(db, project.id, query)
 
 

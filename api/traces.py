@@ -1,20 +1,26 @@
 from typing import Annotated
 
 from fastapi import Query
+from fastapi.responses import StreamingResponse
 
 from api.dependencies import CurrentProject, Db
+from api.files import MEDIA_TYPES, send
 from api.routing import make_router
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.monitoring import scored_traces
+from opengrade_app.monitoring.trace_schemas import (
+    ScoredFilter,
+    ScoredListing,
+    ScoredPage,
+)
 from opengrade_app.scores.schemas import ScoredTrace
 from opengrade_app.scores.trace_scores import get_scored_trace
-from opengrade_app.traces import detail, facets, listing
+from opengrade_app.traces import detail, facets
 from opengrade_app.traces.schemas import (
     FacetListing,
     SpanContent,
     TraceFacets,
-    TraceListing,
     TraceOutline,
-    TracePage,
 )
 
 router = make_router("Traces")
@@ -23,10 +29,23 @@ router = make_router("Traces")
 @router.get("/projects/{project_id}/traces")
 @requires(Scope.READ)
 def list_traces(
-    db: Db, project: CurrentProject, wanted: Annotated[TraceListing, Query()]
-) -> TracePage:
-    """Traces that match every filter, newest first."""
-    return listing.list_traces(db, project.id, wanted)
+    db: Db, project: CurrentProject, wanted: Annotated[ScoredListing, Query()]
+) -> ScoredPage:
+    """Traces that match every filter, newest first, with their scores."""
+    return scored_traces.list_scored_traces(db, project.id, wanted)
+
+
+@router.get(
+    "/projects/{project_id}/traces/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {MEDIA_TYPES["jsonl"]: {}}}},
+)
+@requires(Scope.READ)
+def export_traces(
+    project: CurrentProject, wanted: Annotated[ScoredFilter, Query()]
+) -> StreamingResponse:
+    """Every trace that matches, with its spans and scores, as JSON Lines."""
+    return send(scored_traces.export_traces(project, wanted))
 
 
 @router.get("/projects/{project_id}/traces/facets")

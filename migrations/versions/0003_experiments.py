@@ -299,10 +299,17 @@ def _create_scores() -> None:
         sa.Column("run_id", sa.Uuid, sa.ForeignKey("evaluation_runs.id", ondelete="CASCADE")),
         sa.Column("dataset_item_id", sa.Uuid),
         sa.Column("repeat", sa.Integer),
-        sa.Column("trace_id", sa.String),
+        sa.Column("trace_id", sa.String(collation="C")),
         sa.Column("span_id", sa.String),
         sa.Column("author", sa.String),
         sa.Column("end_user", sa.String),
+        sa.Index(
+            "ix_scores_in_trouble",
+            "project_id",
+            "trace_id",
+            postgresql_include=["name", "source", "label"],
+            postgresql_where=sa.text("label IN ('FAIL', 'ERROR') AND trace_id IS NOT NULL"),
+        ),
         sa.Index("ix_scores_project", "project_id", "run_id", "updated_at"),
         sa.Index(
             "ix_scores_run",

@@ -1,10 +1,12 @@
 import zoneinfo
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
 from opengrade_app.schemas import View
+from opengrade_app.scores.schemas import Source
+from opengrade_app.stats.proportions import wilson
 from opengrade_app.traces.schemas import Facet, FilterValue, Period, Usage
 
 BucketSize = Literal["1m", "5m", "15m", "1h", "6h", "1d", "1w"]
@@ -40,10 +42,48 @@ class Latency(View):
     p99_ms: float | None
 
 
+class RateInterval(View):
+    """Wilson's 95% interval."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, successes: int, n: int) -> Self | None:
+        interval = wilson(successes, n)
+        return interval and cls.model_validate(interval)
+
+
+class ScoreFigures(View):
+    n: int = Field(description="Scores given. ERROR and SKIPPED are counted beside them")
+    n_passed: int
+    n_failed: int
+    n_error: int
+    n_skipped: int
+    mean: float | None
+    pass_rate: float | None = Field(description="Of those that passed or failed")
+    pass_rate_ci: RateInterval | None
+
+
+class ScoreBucket(ScoreFigures):
+    start: datetime
+    end: datetime
+
+
+class ScoreMetric(ScoreFigures):
+    name: str
+    source: Source
+
+
+class ScoreOverTime(ScoreMetric):
+    series: list[ScoreBucket] = Field(description="In the buckets of `traffic`")
+
+
 class Health(Usage):
     n_traces: int
     n_errors: int
     error_rate: float | None
+    error_rate_ci: RateInterval | None
     latency: Latency
     n_unpriced: int = Field(description="Traces with a model call whose cost is unknown")
 
@@ -58,12 +98,18 @@ class Monitoring(Health):
     until: datetime
     bucket_seconds: int = Field(description="A day on which the clocks change differs by an hour")
     traffic: list[TrafficBucket] = Field(description="Oldest first, with the empty ones")
+    metrics: list[ScoreOverTime] = Field(description="By name; of very many, the most used")
+    n_metrics: int
+    n_needs_review: int = Field(
+        description="Traces and interactions with a FAIL score or a judge's ERROR"
+    )
 
 
 class VersionHealth(Health):
     version: str
     first_seen: datetime
     last_seen: datetime
+    metrics: list[ScoreMetric]
 
 
 class VersionsHealth(View):

@@ -1,125 +1,113 @@
-"""Totals and percentiles of production traces. Experiments' traces are left out."""
+"""The health of production traffic and its scores: in all, over time and by version."""
 
 import uuid
-from datetime import datetime, timedelta
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import DateTime, Float, Row, func, literal, select
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import func
 from sqlmodel import Session
 
 from opengrade_app import limits
-from opengrade_app.db.tables import now
-from opengrade_app.errors import Invalid
+from opengrade_app.monitoring import score_sums
 from opengrade_app.monitoring.buckets import bucket_edges, bucket_size
+from opengrade_app.monitoring.health import health_of, health_over_time, health_query
 from opengrade_app.monitoring.schemas import (
     Monitoring,
     MonitoringFacets,
     MonitoringQuery,
+    ScoreBucket,
+    ScoreMetric,
+    ScoreOverTime,
     TrafficBucket,
     VersionHealth,
     VersionsHealth,
     Window,
 )
-from opengrade_app.traces.conditions import Condition, column_conditions
+from opengrade_app.monitoring.score_sums import Split, Sums
+from opengrade_app.monitoring.selection import select_traffic
+from opengrade_app.scores.schemas import Source
 from opengrade_app.traces.facets import most_frequent
 from opengrade_app.traces.models import TRACES
-from opengrade_app.traces.rollup import COST_DIGITS
 from opengrade_app.traces.schemas import Period
 
-_DEFAULT_LENGTH = timedelta(hours=24)
 _TOP_VERSIONS = 10
-_PERCENTILES = {"p50_ms": 0.5, "p90_ms": 0.9, "p99_ms": 0.99}
-_TOKENS = ("prompt_tokens", "completion_tokens", "total_tokens")
-_HEALTH = (
-    func.count().label("n_traces"),
-    func.count().filter(TRACES.c.status == "error").label("n_errors"),
-    func.count().filter(TRACES.c.n_unpriced > 0).label("n_unpriced"),
-    *(func.sum(TRACES.c[column]).label(column) for column in (*_TOKENS, "cost_usd")),
-    func.percentile_cont(literal(list(_PERCENTILES.values()), ARRAY(Float)))
-    .within_group(TRACES.c.duration_ms)
-    .label("percentiles"),
-)
-
-
-class _Selection(NamedTuple):
-    since: datetime
-    until: datetime
-    conditions: list[Condition]
 
 
 def get_monitoring(session: Session, project_id: uuid.UUID, query: MonitoringQuery) -> Monitoring:
-    since, until, conditions = _select(session, project_id, query)
+    selection = select_traffic(session, project_id, query)
+    since, until = selection.since, selection.until
     size = bucket_size(until - since, query.bucket)
     edges = bucket_edges(since, until, size, ZoneInfo(query.timezone))
-    number = func.width_bucket(TRACES.c.start_time, literal(edges, ARRAY(DateTime(timezone=True))))
-    grouped = select(number.label("number"), *_HEALTH).where(*conditions)
-    # ROLLUP adds the row for the whole window, which has no number.
-    rows = {row.number: row for row in session.execute(grouped.group_by(func.rollup(number)))}
+    buckets = list(pairwise(edges))
+    in_all, over_time = health_over_time(session, selection, edges)
+    scores = score_sums.sums_over_time(session, selection, edges)
+
+    def series(parts: Mapping[int, Sums]) -> list[ScoreBucket]:
+        return [
+            ScoreBucket(start=start, end=end, **dict(parts.get(number, Sums()).figures()))
+            for number, (start, end) in enumerate(buckets, 1)
+        ]
+
     return Monitoring(
         since=since,
         until=until,
         bucket_seconds=int(size.total_seconds()),
         traffic=[
-            TrafficBucket(start=start, end=end, **_health(rows.get(position)))
-            for position, (start, end) in enumerate(pairwise(edges), 1)
+            TrafficBucket(start=start, end=end, **dict(health))
+            for (start, end), health in zip(buckets, over_time, strict=True)
         ],
-        **_health(rows[None]),
+        metrics=[
+            ScoreOverTime(name=name, source=source, series=series(parts), **dict(whole.figures()))
+            for name, source, whole, parts in _most_used(scores)
+        ],
+        n_metrics=len(scores),
+        n_needs_review=score_sums.count_needing_review(session, selection),
+        **dict(in_all),
     )
 
 
 def get_versions(session: Session, project_id: uuid.UUID, window: Window) -> VersionsHealth:
-    since, until, conditions = _select(session, project_id, window)
+    selection = select_traffic(session, project_id, window)
     version, started = TRACES.c.version, TRACES.c.start_time
     rows = session.execute(
-        select(version, func.min(started).label("first"), func.max(started).label("last"), *_HEALTH)
-        .where(*conditions, version.is_not(None))
+        health_query(selection)
+        .add_columns(version, func.min(started).label("first"), func.max(started).label("last"))
+        .where(version.is_not(None))
         .group_by(version)
         .order_by(func.count().desc(), version)
         .limit(_TOP_VERSIONS)
-    )
+    ).all()
+    names = [row.version for row in rows]
+    scores = _most_used(score_sums.sums_by_version(session, selection, names))
     versions = [
-        VersionHealth(version=row.version, first_seen=row.first, last_seen=row.last, **_health(row))
+        VersionHealth(
+            version=row.version,
+            first_seen=row.first,
+            last_seen=row.last,
+            metrics=[
+                ScoreMetric(name=name, source=source, **dict(parts[row.version].figures()))
+                for name, source, _whole, parts in scores
+                if row.version in parts
+            ],
+            **dict(health_of(row)),
+        )
         for row in rows
     ]
-    return VersionsHealth(since=since, until=until, versions=versions)
+    return VersionsHealth(since=selection.since, until=selection.until, versions=versions)
 
 
 def get_facets(session: Session, project_id: uuid.UUID, period: Period) -> MonitoringFacets:
-    conditions = _select(session, project_id, period).conditions
+    selection = select_traffic(session, project_id, Window(since=period.since, until=period.until))
+    conditions = [*selection.matching, selection.covers(TRACES.c.start_time)]
     return MonitoringFacets(
         environments=most_frequent(session, TRACES.c.environment, conditions, limits.PAGE_ROWS),
         versions=most_frequent(session, TRACES.c.version, conditions, limits.PAGE_ROWS),
     )
 
 
-def _select(session: Session, project_id: uuid.UUID, window: Period) -> _Selection:
-    until = window.until or now()
-    since = window.since or until - _DEFAULT_LENGTH
-    if since >= until:
-        raise Invalid("`since` must be in the past, unless `until` is given too.")
-    bounded = window.model_copy(update={"since": since, "until": until})
-    conditions = column_conditions(session, project_id, bounded, production_only=True)
-    return _Selection(since, until, conditions)
-
-
-def _health(row: Row[Any] | None) -> dict[str, Any]:
-    """The fields of a `Health`. With no row, those of no traffic."""
-    totals = row._asdict() if row else {}
-    n_traces, n_errors = totals.get("n_traces", 0), totals.get("n_errors", 0)
-    percentiles = totals.get("percentiles") or [None] * len(_PERCENTILES)
-    cost = totals.get("cost_usd")
-    return {
-        "n_traces": n_traces,
-        "n_errors": n_errors,
-        "error_rate": n_errors / n_traces if n_traces else None,
-        "latency": {
-            name: value and round(value, 3)
-            for name, value in zip(_PERCENTILES, percentiles, strict=True)
-        },
-        "n_unpriced": totals.get("n_unpriced", 0),
-        "cost_usd": cost and round(cost, COST_DIGITS),
-        **{column: totals.get(column) for column in _TOKENS},
-    }
+def _most_used(scores: Split) -> list[tuple[str, Source, Sums, dict]]:
+    """By name, each with its whole and its parts."""
+    wholes = {key: score_sums.added(scores[key].values()) for key in sorted(scores)}
+    kept = sorted(wholes, key=lambda key: -wholes[key].n_all)[: limits.MONITORED_SCORES]
+    return [(*key, wholes[key], scores[key]) for key in sorted(kept)]

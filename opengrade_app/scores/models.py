@@ -2,19 +2,30 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index, String, text
 from sqlmodel import Field
 
 from opengrade_app.db.tables import Record, VerbatimJson, now
 
 TRACE_SCORE_KEY = ("project_id", "trace_id", "span_id", "name", "source", "author", "end_user")
 _OF_INTERACTION = text("interaction_id IS NOT NULL")
+# A query that repeats this can use the small index of such scores.
+IN_TROUBLE = "label IN ('FAIL', 'ERROR')"
+# As in `traces`, so that a join can use the indexes of both sides.
+_TraceId: Any = String(collation="C")
 
 
 class Score(Record, table=True):
     """One metric's reading of one subject: a run's result, an interaction, a trace or a span."""
 
     __table_args__ = (
+        Index(
+            "ix_scores_in_trouble",
+            "project_id",
+            "trace_id",
+            postgresql_include=["name", "source", "label"],
+            postgresql_where=text(f"{IN_TROUBLE} AND trace_id IS NOT NULL"),
+        ),
         Index(
             "ix_scores_run",
             "run_id",
@@ -68,7 +79,7 @@ class Score(Record, table=True):
     )
 
     # No foreign key: a score may arrive before its trace.
-    trace_id: str | None = None
+    trace_id: str | None = Field(default=None, sa_type=_TraceId)
     span_id: str | None = None
     author: str | None = None
     end_user: str | None = None

@@ -1,9 +1,11 @@
 """One trace: whole, as an outline, or a span at a time."""
 
 import uuid
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ARRAY, Row, Table, Text, func, literal, select, true
 from sqlmodel import Session
 
 from opengrade_app.errors import NotFound
@@ -25,7 +27,36 @@ _OUTLINE_FIELDS = [field for field in SpanOutline.model_fields if field in COLUM
 
 
 def get_trace(session: Session, project_id: uuid.UUID, trace_id: str) -> TraceDetail:
-    trace, nodes = _load(session, project_id, trace_id, COLUMNS)
+    return _detail(*_load(session, project_id, trace_id, COLUMNS))
+
+
+def get_traces(
+    session: Session, project_id: uuid.UUID, trace_ids: Sequence[str]
+) -> list[TraceDetail]:
+    """Those of the traces that exist, in the order given."""
+
+    def rows_of(table: Table, columns: Sequence[str]) -> Sequence[Row[Any]]:
+        wanted = func.unnest(literal(list(trace_ids), ARRAY(Text))).table_valued("id")
+        wanted = wanted.render_derived()
+        own = select(*table.c[tuple(columns)]).filter_by(
+            project_id=project_id, trace_id=wanted.c.id
+        )
+        # OFFSET 0 keeps this to one index look-up for each id.
+        found = own.offset(0).lateral()
+        return session.execute(select(found).select_from(wanted.join(found, true()))).all()
+
+    traces = {row.trace_id: row for row in rows_of(TRACES, TRACES.c.keys())}
+    spans = defaultdict(list)
+    for row in rows_of(SPANS, COLUMNS):
+        spans[row.trace_id].append(row)
+    return [
+        _detail(*_arranged(traces[each], spans[each]))
+        for each in trace_ids
+        if spans[each] and each in traces
+    ]
+
+
+def _detail(trace: dict[str, Any], nodes: list[Node]) -> TraceDetail:
     asker, answerer = speaking_spans(nodes)
     trace["input"] = asker and gist.input_of(asker.attributes()).value
     trace["output"] = answerer and gist.output_of(answerer.attributes()).value
@@ -64,8 +95,11 @@ def _load(
     trace = session.execute(select(TRACES).filter_by(**key)).first()
     if trace is None:
         raise NotFound(f"There is no trace with the id {trace_id} in this project.")
-    rows = session.execute(select(*SPANS.c[columns]).filter_by(**key))
-    nodes = arrange(SpanRecord(*row) for row in rows)
+    return _arranged(trace, session.execute(select(*SPANS.c[columns]).filter_by(**key)).all())
+
+
+def _arranged(trace: Row[Any], spans: Sequence[Row[Any]]) -> tuple[dict[str, Any], list[Node]]:
+    nodes = arrange(SpanRecord(*row) for row in spans)
     for span, _, _ in nodes:
         if span.kind == WHOLE_TRACE and span.end_time is None and trace.end_time:
             span.end_time = max(span.start_time, trace.end_time)

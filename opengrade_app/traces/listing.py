@@ -42,19 +42,26 @@ class _Terms(NamedTuple):
     query: str | None
 
 
-def list_traces(session: Session, project_id: uuid.UUID, listing: TraceListing) -> TracePage:
+def list_traces(
+    session: Session, project_id: uuid.UUID, listing: TraceListing, *also: Condition
+) -> TracePage:
     with through_indexes(session):
-        rows = _find(session, project_id, listing, listing.limit + 1)
+        rows = _find(session, project_id, listing, also, listing.limit + 1)
     items = [TraceSummary.model_validate(row._asdict()) for row in rows[: listing.limit]]
     return TracePage(items=items, next_cursor=_cursor(items[-1]) if rows[len(items) :] else None)
 
 
 def _find(
-    session: Session, project_id: uuid.UUID, listing: TraceListing, count: int
+    session: Session,
+    project_id: uuid.UUID,
+    listing: TraceListing,
+    also: Sequence[Condition],
+    count: int,
 ) -> Sequence[Row[Any]]:
     conditions = column_conditions(
         session, project_id, listing, production_only=listing.production_only
     )
+    conditions += also
     if listing.cursor:
         conditions.append(tuple_(*_order(TRACES)) < _position(listing.cursor))
     labels = [terms.tag_label(project_id, tag) for tag in listing.tag if tag]
