@@ -6,9 +6,18 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    Secret,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from opengrade_app import limits
 from opengrade_app.errors import CannotStart
 
 
@@ -45,6 +54,20 @@ class Settings(BaseSettings):
     public_base_url: HttpUrl | None = Field(default=None, validation_alias="PUBLIC_BASE_URL")
     server_names: CommaList = ()
     allowed_hosts: CommaList = ()
+
+    alerts_enabled: bool = Field(default=True, validation_alias="ALERTS_ENABLED")
+    alerts_interval_seconds: int = Field(
+        default=60, ge=1, le=86_400, validation_alias="ALERTS_INTERVAL_SECONDS"
+    )
+    alert_webhook_url: Secret[HttpUrl] | None = Field(
+        default=None, validation_alias="ALERT_WEBHOOK_URL"
+    )
+    retention_days: int | None = Field(
+        default=None, ge=1, le=limits.RETENTION_DAYS, validation_alias="RETENTION_DAYS"
+    )
+    retention_interval_hours: float = Field(
+        default=24, gt=0, le=8760, validation_alias="RETENTION_INTERVAL_HOURS"
+    )
 
 
 @functools.cache

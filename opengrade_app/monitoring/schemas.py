@@ -20,6 +20,13 @@ def _known_zone(name: str) -> str:
     return name
 
 
+Zone = Annotated[
+    str,
+    AfterValidator(_known_zone),
+    Field(description="The zone whose hours and days the buckets follow"),
+]
+
+
 class Window(Period):
     """`until` is now unless given, and `since` 24 hours before it."""
 
@@ -28,9 +35,7 @@ class Window(Period):
 
 
 class MonitoringQuery(Window):
-    timezone: Annotated[str, AfterValidator(_known_zone)] = Field(
-        default="UTC", description="The zone whose hours and days the buckets follow"
-    )
+    timezone: Zone = "UTC"
     bucket: BucketSize | None = Field(default=None, description="By default it suits the window")
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Select, and_, exists, func, or_, select, text, union_all
 from sqlmodel import Session, col
 
 from opengrade_app.evaluators.verdict import Label
+from opengrade_app.live.models import LiveInteraction
 from opengrade_app.monitoring.schemas import RateInterval, ScoreFigures
 from opengrade_app.monitoring.selection import Selection, bucket_number
 from opengrade_app.scores.models import IN_TROUBLE, Score
@@ -17,7 +18,7 @@ from opengrade_app.stats.intervals import tidy
 from opengrade_app.traces.conditions import Condition
 from opengrade_app.traces.models import TRACES
 
-OF_THE_TRACE = and_(
+_OF_THE_TRACE = and_(
     col(Score.project_id) == TRACES.c.project_id, col(Score.trace_id) == TRACES.c.trace_id
 )
 
@@ -93,21 +94,26 @@ class _Subjects(NamedTuple):
 
 def _subjects(selection: Selection) -> list[_Subjects]:
     scores = select().select_from(Score).where(col(Score.project_id) == selection.project_id)
-    started, written = TRACES.c.start_time, col(Score.updated_at)
-    of_traces = scores.join(TRACES, OF_THE_TRACE)
-    subjects = [
-        _Subjects(
-            of_traces.where(*selection.matching, selection.covers(started)),
-            started,
-            col(Score.trace_id),
-        )
-    ]
-    if not selection.narrowed:
-        # Feedback counts even if its trace was sampled out, or has not come yet.
-        strays = scores.where(col(Score.run_id).is_(None), col(Score.trace_id).is_not(None))
-        strays = strays.where(selection.covers(written), ~exists().where(OF_THE_TRACE))
-        subjects.append(_Subjects(strays, written, None))
-    return subjects
+    started, asked = TRACES.c.start_time, col(LiveInteraction.created_at)
+    of_traces = scores.join(TRACES, _OF_THE_TRACE)
+    of_traces = of_traces.where(*selection.matching, selection.covers(started))
+    traces = _Subjects(of_traces, started, col(Score.trace_id))
+
+    live = scores.join(LiveInteraction, col(Score.interaction_id) == LiveInteraction.id).where(
+        col(LiveInteraction.project_id) == selection.project_id, selection.covers(asked)
+    )
+    if selection.narrowed:
+        source = TRACES.c.trace_id == LiveInteraction.source_trace_id
+        live = live.join(TRACES, source).where(*selection.matching)
+    interactions = _Subjects(live, asked, col(Score.interaction_id))
+    if selection.narrowed:
+        return [traces, interactions]
+
+    # Feedback counts even if its trace was sampled out, or has not come yet.
+    written = col(Score.updated_at)
+    strays = scores.where(col(Score.run_id).is_(None), col(Score.trace_id).is_not(None))
+    strays = strays.where(selection.covers(written), ~exists().where(_OF_THE_TRACE))
+    return [traces, interactions, _Subjects(strays, written, None)]
 
 
 def _sum(

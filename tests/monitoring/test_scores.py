@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from opengrade_app.traces.listing import PROBED_TRACES
-from tests.monitoring.support import post_scores
+from tests.monitoring.support import post_scores, store_interaction
 from tests.otlp import DAY, START, new_trace_id, span
 
 JUDGE = {"source": "judge"}
@@ -114,3 +114,14 @@ def test_common_failures_page_and_export_in_full(tracing):
     assert tracing.found(needs_review=True, search="kettle") == sorted(failed, reverse=True)[:50]
     lines = tracing.request("/traces/export", failed_score="quality").iter_lines()
     assert [json.loads(line)["trace_id"] for line in lines] == sorted(failed, reverse=True)
+
+
+def test_a_live_score_meets_a_filter_only_through_its_source_trace(tracing, database):
+    trace_id = new_trace_id()
+    tracing.send(span(trace_id), resource={"service.version": "1"})
+    store_interaction(tracing, ("grounded", 1, "PASS"), created_at=START, source_trace_id=trace_id)
+    store_interaction(tracing, ("grounded", 0, "FAIL"), created_at=START)
+    whole, narrowed = (tracing.get("/monitoring", version=each, **DAY) for each in ("", "1"))
+    assert (whole["metrics"][0]["mean"], whole["n_needs_review"]) == (0.5, 1)
+    assert (narrowed["metrics"][0]["mean"], narrowed["n_needs_review"]) == (1, 0)
+    assert tracing.get("/monitoring/versions", **DAY)["versions"][0]["metrics"][0]["n"] == 1

@@ -1,0 +1,1 @@
+"""Rules that watch production's numbers, and the notifications that they send."""

@@ -1,0 +1,1 @@
+"""Deleting production data that is past its time, and whole projects."""

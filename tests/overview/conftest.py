@@ -1,0 +1,3 @@
+from tests.alerts.conftest import watched
+
+__all__ = ["watched"]
