@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     ingest_processes: int = Field(default=min(max(os.cpu_count() or 2, 2), 4), ge=1, le=64)
+    settle_seconds: float = Field(default=5, ge=0, le=600)
 
     api_key: SecretStr | None = None
     secret_key: SecretStr | None = None

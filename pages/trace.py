@@ -5,6 +5,7 @@ from pages.components.content import conversation, documents, folded, text
 from pages.components.frame import page
 from pages.components.layout import notice, page_header, tabs
 from pages.components.marks import facts, icon
+from pages.components.scores_panel import folded_scores
 from pages.components.widgets import copy_button, local_time, tree
 from state.span_detail import Block
 from state.trace import TraceState
@@ -27,6 +28,7 @@ def trace() -> rx.Component:
             ],
         ),
         facts(head.facts, started),
+        folded_scores(TraceState.scores, TraceState.load),
         rx.el.div(_waterfall(), _span_panel(), key=head.id, class_name="trace-panes card"),
         class_name="trace",
     )

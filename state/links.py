@@ -19,6 +19,10 @@ def trace(home: str, trace_id: str) -> str:
     return f"{home}/traces/{quote(trace_id, safe='')}"
 
 
+def interaction(home: str, interaction_id: uuid.UUID) -> str:
+    return f"{home}/interactions/{interaction_id}"
+
+
 def experiments(home: str) -> str:
     return f"{home}/experiments"
 

@@ -29,6 +29,22 @@ with provider.get_tracer("app").start_as_current_span("answer") as span:
 '''
 
 
+def log_an_interaction(address: Address, project_id: uuid.UUID) -> str:
+    key = f"\n    headers={{{_KEY}}}," if auth_required() else ""
+    return f"""\
+import httpx
+
+httpx.post(
+    "{address.origin}/api/v1/projects/{project_id}/live-interactions",{key}
+    json={{
+        "question": "When do you open?",
+        "answer": "We open at nine.",
+        "documents": [{{"id": "hours", "text": "We open at nine on weekdays."}}],
+    }},
+).raise_for_status()
+"""
+
+
 def run_an_experiment(address: Address, project_id: uuid.UUID) -> str:
     headers = f", headers={{{_KEY}}}" if auth_required() else ""
     return f"""\

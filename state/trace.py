@@ -6,6 +6,8 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.live.reasons import trace_grading
+from opengrade_app.live.schemas import TraceGrading
 from opengrade_app.traces.detail import get_outline, get_span
 from opengrade_app.traces.schemas import SpanOutline, TraceOutline
 from state import figures
@@ -13,6 +15,7 @@ from state.address import Address, with_query
 from state.calls import call
 from state.frame import FrameState, PageState
 from state.parts import Fact, known_facts
+from state.scores_panel import ScoresPanel, read_scores
 from state.span_detail import SpanDetail, span_detail, tokens
 from state.traffic import cost
 from state.waterfall import SpanRow, waterfall
@@ -36,8 +39,10 @@ class TraceState(PageState, FrameState):
     head: rx.Field[TraceHead] = rx.field(default_factory=TraceHead)
     rows: rx.Field[list[SpanRow]] = rx.field(default_factory=list)
     span: rx.Field[SpanDetail] = rx.field(default_factory=SpanDetail)
+    scores: rx.Field[ScoresPanel] = rx.field(default_factory=ScoresPanel)
 
     _drawn: str = ""
+    _graded: TraceGrading | None = None
 
     @rx.event
     @requires(Scope.READ)
@@ -53,12 +58,18 @@ class TraceState(PageState, FrameState):
         if drawn != self._drawn:
             rows, axis = waterfall(trace)
             self.head, self.rows, self._drawn = _head(address, trace, rows, axis), rows, drawn
+            self._graded = None
         spans = {span.span_id: span for span in trace.spans}
         span = (
             spans.get(address.get("span")) or spans.get(trace.input_span_id or "") or trace.spans[0]
         )
         content = await call(get_span, self._project_id, trace.trace_id, span.span_id)
-        self.span = span_detail(address, span, content)
+        shown_span, self.span = self.span.id, span_detail(address, span, content)
+        # Working out why a score is missing reads every span, so not for each one that is opened.
+        if self._graded is None or self.scores.is_waiting or span.span_id == shown_span:
+            self._graded = await call(trace_grading, self._project_id, trace.trace_id)
+        graded = self._graded
+        self.scores = await read_scores(self._project_id, address, graded.scores, graded.unscored)
 
 
 def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list[str]) -> TraceHead:

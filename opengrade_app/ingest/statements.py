@@ -10,6 +10,7 @@ import orjson
 import psycopg
 
 from opengrade_app.ingest.draft import SpanKey
+from opengrade_app.settings import settings
 from opengrade_app.traces.record import COLUMNS, LIGHT_COLUMNS, SpanRecord
 from opengrade_app.traces.rollup import RolledUp, TraceRecord
 
@@ -55,6 +56,11 @@ _UPSERT_WORDS = """
     SET start_time = excluded.start_time, words = excluded.words
     WHERE (trace_texts.start_time, trace_texts.words) <> (excluded.start_time, excluded.words)
 """
+_NOTE_ARRIVAL = """
+    INSERT INTO trace_arrivals (id, project_id, trace_ids, for_judges, created_at, due_at)
+    VALUES (gen_random_uuid(), %s, %b::text[], false, clock_timestamp(),
+            clock_timestamp() + make_interval(secs => %s))
+"""
 # OFFSET 0 keeps these one index look-up for each key. Statistics lag behind a burst of spans, and
 # would have the planner read a whole project that it takes to be empty.
 _SELECT_SPANS = f"""
@@ -89,6 +95,12 @@ def update_traces(connection: Connection, traces: Iterable[RolledUp]) -> None:
 def write_words(connection: Connection, project_id: uuid.UUID, traces: list[RolledUp]) -> None:
     rows = [(trace.trace_id, trace.start_time, words) for trace, words in traces]
     connection.execute(_UPSERT_WORDS, [project_id, *map(list, zip(*rows, strict=True))])
+
+
+def note_arrival(connection: Connection, project_id: uuid.UUID, traces: list[RolledUp]) -> None:
+    """One row for all of them, which live scoring claims once they have had time to settle."""
+    if trace_ids := [trace.trace_id for trace, _ in traces if trace.experiment_id is None]:
+        connection.execute(_NOTE_ARRIVAL, [project_id, trace_ids, settings().settle_seconds])
 
 
 def copy_spans(connection: Connection, project_id: uuid.UUID, spans: Iterable[SpanRecord]) -> None:

@@ -39,6 +39,7 @@ def write_spans(
         fresh = (span for trace_id in sorted(sent) for span in sent[trace_id].values())
         statements.copy_spans(connection, project_id, fresh)
         statements.write_words(connection, project_id, written)
+        statements.note_arrival(connection, project_id, written)
     return refused
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from opengrade_app.evaluators.checks.base import NoOutput, Skip, clip
+from opengrade_app.evaluators.checks.base import NO_OUTPUT, NoOutput, Skip, clip
 from opengrade_app.evaluators.grading import EvaluatorType, Grader, Kind, Outcome
 from opengrade_app.evaluators.sample import Sample
 from opengrade_app.evaluators.verdict import Label, Metric
@@ -58,7 +58,7 @@ class Judge(Kind):
         return None
 
     def grader(self, name: str, occasion: Occasion = UNRECORDED) -> Grader:
-        return _JudgeGrader(self, self.metrics(name), occasion)
+        return JudgeGrader(self, self.metrics(name), occasion)
 
     def prepare(
         self, metrics: Sequence[Metric], sample: Sample, connection: Connection
@@ -71,20 +71,22 @@ class Judge(Kind):
         except Skip as reason:
             return _unscored(metrics, Label.SKIPPED, str(reason), {})
         except (NoOutput, Hopeless) as reason:
-            explanation = str(reason) or "The application gave no output."
+            explanation = str(reason) or NO_OUTPUT
             return [Outcome(m.name, self.worst_value(m), Label.FAIL, explanation) for m in metrics]
         request = dataclasses.replace(task.request, model=self.model, subject=sample.subject)
         return Task(request, task.read)
 
 
 @dataclass(frozen=True)
-class _JudgeGrader:
+class JudgeGrader:
     judge: Judge
     metrics: Sequence[Metric]
     occasion: Occasion
+    # By default, read from the database for each batch.
+    connection: Connection | None = None
 
     def grade(self, samples: Sequence[Sample]) -> list[list[Outcome]]:
-        connection = current_connection()
+        connection = self.connection or current_connection()
         model = self.judge.model or self.occasion.model or connection.options.model
         # Failed samples too, or they alone would make up the mean.
         if problem := connection.problem(model):

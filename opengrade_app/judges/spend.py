@@ -17,6 +17,11 @@ class Period(Input):
     since: Moment | None = None
     until: Moment | None = None
 
+    def holds(self, moment: Any) -> list[Any]:
+        """Conditions on a column of times."""
+        after = [moment >= self.since] if self.since else []
+        return after + ([moment <= self.until] if self.until else [])
+
 
 class Spend(View):
     n_calls: int
@@ -39,6 +44,11 @@ def run_spend(session: Session, run_id: uuid.UUID) -> Spend:
     return Spend.model_validate(session.execute(query).one())
 
 
+def project_spend(session: Session, project_id: uuid.UUID, period: Period) -> Spend:
+    within = (Judgment.project_id == project_id, *period.holds(Judgment.created_at))
+    return Spend.model_validate(session.execute(select(*_sums()).where(*within)).one())
+
+
 def spend_by_evaluator(
     session: Session, project_id: uuid.UUID, period: Period
 ) -> list[EvaluatorSpend]:
@@ -52,14 +62,10 @@ def spend_by_evaluator(
         select(*columns)
         .select_from(Judgment)
         .outerjoin(Evaluator, col(Evaluator.id) == Judgment.evaluator_id)
-        .where(Judgment.project_id == project_id)
+        .where(Judgment.project_id == project_id, *period.holds(Judgment.created_at))
         .group_by(col(Evaluator.name))
         .order_by(func.sum(Judgment.cost_usd).desc().nulls_last(), col(Evaluator.name))
     )
-    if period.since:
-        query = query.where(Judgment.created_at >= period.since)
-    if period.until:
-        query = query.where(Judgment.created_at <= period.until)
     return [EvaluatorSpend.model_validate(row) for row in session.execute(query)]
 
 

@@ -72,7 +72,7 @@ class LiveScoreView(View):
     review: None = None
 
 
-class InteractionView(View):
+class Receipt(View):
     id: uuid.UUID
     project_id: uuid.UUID
     created_at: datetime
@@ -84,6 +84,9 @@ class InteractionView(View):
     source_trace_id: str | None
     metrics_set_id: uuid.UUID | None
     judge_status: JudgeStatus
+
+
+class InteractionView(Receipt):
     judge_error: str | None = Field(description="What went wrong in the last scoring")
     scored_at: datetime | None
     scores: list[LiveScoreView] = Field(default_factory=list)

@@ -64,6 +64,7 @@ class TraceScoreView(View):
     label: Label | None
     explanation: str | None
     metadata: StoredMetadata
+    evaluator_id: uuid.UUID | None = Field(description="Set on the scores that OpenGrade gave")
     created_at: datetime
     updated_at: datetime
 

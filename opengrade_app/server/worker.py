@@ -1,4 +1,4 @@
-"""The worker process: runs the jobs in every feature's `tasks.py`."""
+"""The worker process: runs the jobs in every feature's `tasks.py`, and scores live traffic."""
 
 import asyncio
 
@@ -8,6 +8,7 @@ from opengrade_app import import_from_features
 from opengrade_app.db.connections import conninfo
 from opengrade_app.jobs.queue import queue
 from opengrade_app.jobs.tasks import HEARTBEAT_SECONDS, STALLED_AFTER_SECONDS
+from opengrade_app.live.scorer import keep_scoring
 from opengrade_app.processes import prepare_to_serve
 
 CONCURRENT_JOBS = 8
@@ -17,6 +18,7 @@ async def _work() -> None:
     connector = procrastinate.PsycopgConnector(conninfo=conninfo(), min_size=1, max_size=4)
     with queue.replace_connector(connector):
         async with queue.open_async():
+            live = asyncio.create_task(keep_scoring())
             await queue.run_worker_async(
                 concurrency=CONCURRENT_JOBS,
                 delete_jobs="successful",
@@ -24,6 +26,7 @@ async def _work() -> None:
                 update_heartbeat_interval=HEARTBEAT_SECONDS,
                 stalled_worker_timeout=STALLED_AFTER_SECONDS,
             )
+            live.cancel()
 
 
 def main() -> None:

@@ -7,6 +7,8 @@ from state.production_tabs import ProductionTabsState
 
 TABS = {
     "Traffic": "/production",
+    "Interactions": "/interactions",
+    "Live scoring": "/live-scoring",
 }
 
 

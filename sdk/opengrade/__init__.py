@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from opengrade.tracing.destinations import flush as flush
     from opengrade.tracing.destinations import init as init
     from opengrade.tracing.destinations import tracer_provider as tracer_provider
+    from opengrade.tracing.interactions import log_interaction as log_interaction
     from opengrade.tracing.scores import log_feedback as log_feedback
     from opengrade.tracing.scores import log_score as log_score
     from opengrade.tracing.spans import Span as Span
@@ -38,6 +39,7 @@ _NAMES_IN = {
     "evaluation.trials": ("Output",),
     "tracing.decorator": ("trace",),
     "tracing.destinations": ("flush", "init", "tracer_provider"),
+    "tracing.interactions": ("log_interaction",),
     "tracing.scores": ("log_feedback", "log_score"),
     "tracing.spans": ("Span", "current_span", "expected_output", "span"),
     "tracking": ("log_metrics", "log_params"),

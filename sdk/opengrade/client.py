@@ -4,6 +4,7 @@ from opengrade.connection import Connection
 from opengrade.resources.datasets import Datasets
 from opengrade.resources.evaluators import Evaluators, MetricsSets
 from opengrade.resources.experiments import Aliases, AppConfigs, Experiments
+from opengrade.resources.interactions import Interactions
 from opengrade.resources.projects import Projects
 from opengrade.resources.traces import Traces
 
@@ -26,3 +27,4 @@ class Client(Connection):
         self.evaluators = Evaluators(self)
         self.metrics_sets = MetricsSets(self)
         self.traces = Traces(self)
+        self.interactions = Interactions(self)

@@ -16,6 +16,8 @@ from opengrade_app.llm.occasion import UNRECORDED, Occasion
 
 logger = logging.getLogger(__name__)
 
+NO_OUTPUT = "The application gave no output."
+
 Threshold = Annotated[
     float, Field(ge=0, le=1, title="Threshold", description="The lowest score that passes.")
 ]
@@ -62,7 +64,7 @@ class _CheckGrader:
         try:
             value, explanation = self.check.measure(sample)
         except NoOutput:
-            return Outcome(name, 0.0, Label.FAIL, "The application gave no output.")
+            return Outcome(name, 0.0, Label.FAIL, NO_OUTPUT)
         except Skip as reason:
             return Outcome(name, None, Label.SKIPPED, str(reason))
         except Exception as error:

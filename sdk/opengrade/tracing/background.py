@@ -37,15 +37,22 @@ class Background:
     def add_score(self, score: dict[str, Any]) -> None:
         self._scores.add(score, sending.score_size(score))
 
+    def add_interaction(self, interaction: dict[str, Any]) -> None:
+        self._interactions.add(interaction, sending.score_size(interaction))
+
     def flush(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        return all([self._spans.flush(deadline), self._scores.flush(deadline)])
+        sent = [box.flush(deadline) for box in (self._spans, self._scores, self._interactions)]
+        return all(sent)
 
     def _open(self) -> None:
         send_spans = functools.partial(sending.send_spans, self._client, self._project)
         send_scores = functools.partial(sending.send_scores, self._client, self._project)
         self._spans = Outbox("spans", send_spans, sending.SPAN_BATCH_BYTES)
         self._scores = Outbox("scores", send_scores, sending.SCORE_BATCH_BYTES)
+        send = functools.partial(sending.send_interactions, self._client, self._project)
+        # The server takes one to a request, so any size fills a batch.
+        self._interactions = Outbox("interactions", send, batch_bytes=1)
 
     def _start_afresh(self) -> None:
         """A child has none of its parent's threads, and must not share its connections."""

@@ -81,6 +81,11 @@ def ambient() -> Destination | None:
     return _background
 
 
+def production() -> "Background | None":
+    """The configured project, unless an evaluation is running."""
+    return _background if ambient() is _background else None
+
+
 def running_evaluation(preferred: Destination | None = None) -> RunningEvaluation | None:
     """The preferred destination if it is a running evaluation, else the one that started last."""
     latest_first = _evaluations[::-1]

@@ -1,7 +1,8 @@
 """Puts spans and scores on the wire."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from opentelemetry import context
@@ -34,13 +35,22 @@ def send_spans(client: Client, project: str, spans: list[ReadableSpan]) -> None:
 
 
 def send_scores(client: Client, project: str, scores: list[dict[str, Any]]) -> None:
+    _send_to(client, project, lambda: client.traces.add_scores(project, scores))
+
+
+def send_interactions(client: Client, project: str, interactions: list[dict[str, Any]]) -> None:
+    for fields in interactions:
+        _send_to(client, project, functools.partial(client.interactions.log, project, **fields))
+
+
+def _send_to(client: Client, project: str, send: Callable[[], object]) -> None:
     with _untraced():
         try:
-            client.traces.add_scores(project, scores)
+            send()
         except NotFound:
-            # A project's first score can come before its first span. Any export creates it.
+            # This can come before the project's first span. Any export creates the project.
             client.traces.export(project, b"")
-            client.traces.add_scores(project, scores)
+            send()
 
 
 @contextlib.contextmanager
