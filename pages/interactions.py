@@ -40,7 +40,7 @@ def _list() -> rx.Component:
     nothing = empty_state(
         "search",
         "No interactions match",
-        "Try other words, or a longer stretch of time.",
+        State.advice,
         rx.el.a("Show all interactions", href=everything, class_name="button"),
     )
     return section(

@@ -72,8 +72,9 @@ class InteractionState(PageState, FrameState):
             self._path, self.promoted_href = address.path, ""
         found = await call(get_interaction, _id_in(address), project_id=self._project_id)
         self.shown = _shown(self.project.href, Reader(address), found)
-        scores = [*found.scores, *found.trace_scores]
-        panel = await read_scores(self._project_id, address, scores, found.unscored)
+        panel = await read_scores(
+            self._project_id, address, found.scores, found.unscored, found.trace_scores
+        )
         self.scores = dataclasses.replace(panel, is_waiting=_is_waiting(found))
         datasets = await call(list_datasets, self._project_id, DatasetListing(latest=True))
         self.datasets = [Option(label=each.name, value=str(each.id)) for each in datasets]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import reflex as rx
 
+from opengrade_app.errors import Invalid
 from opengrade_app.live.listing import has_interactions, list_interactions
 from opengrade_app.live.schemas import InteractionFilter, InteractionView, JudgeStatus
 from state import links, snippets
@@ -18,15 +19,15 @@ from state.traffic import RANGES
 
 _PAGE_SIZE = 50
 _WAITING = (JudgeStatus.PENDING, JudgeStatus.RUNNING)
-STATUSES = {
+_STATUSES = {
     JudgeStatus.PENDING: Badge(label="Waiting", tone="busy"),
     JudgeStatus.RUNNING: Badge(label="Scoring", tone="busy"),
     JudgeStatus.DONE: Badge(label="Done"),
     JudgeStatus.ERROR: Badge(label="Grader error", tone="warning"),
 }
-STATUS_OPTIONS = [
+_STATUS_OPTIONS = [
     Option(label="Any"),
-    *(Option(label=shown.label, value=status.value) for status, shown in STATUSES.items()),
+    *(Option(label=shown.label, value=status.value) for status, shown in _STATUSES.items()),
 ]
 
 
@@ -46,12 +47,14 @@ class InteractionsState(PageState, FrameState):
     ranges: rx.Field[list[Choice]] = rx.field(default_factory=list)
     exact_bounds: rx.Field[list[str]] = rx.field(default_factory=list)
     verdicts: rx.Field[list[Choice]] = rx.field(default_factory=list)
-    statuses: rx.Field[list[Option]] = rx.field(default_factory=STATUS_OPTIONS.copy)
+    statuses: rx.Field[list[Option]] = rx.field(default_factory=_STATUS_OPTIONS.copy)
     status: rx.Field[str] = rx.field("")
     search: rx.Field[str] = rx.field("")
     pair: rx.Field[str] = rx.field("")
     warnings: rx.Field[list[str]] = rx.field(default_factory=list)
     rows: rx.Field[list[InteractionRow]] = rx.field(default_factory=list)
+    advice: rx.Field[str] = rx.field("")
+    """What to do if there are no rows."""
     paging: rx.Field[Paging] = rx.field(default_factory=Paging)
     is_waiting: rx.Field[bool] = rx.field(False)
 
@@ -65,10 +68,12 @@ class InteractionsState(PageState, FrameState):
         self.status = address.choice("scoring", "", *JudgeStatus)
         self.search, self.pair = address.get("search"), address.get("metadata").strip()
         self.verdicts = choices(address, "failed", {"": "All", "1": "Failed"})
-        self.rows, self.paging = [], Paging()
-        # A filter that is mistyped stays on screen, to be corrected.
-        with self._attempt():
+        self.advice = "Try other words, or a longer stretch of time."
+        try:
             await self._show_rows(address)
+        except Invalid as error:
+            # A filter that is mistyped stays on screen, to be corrected.
+            self.rows, self.advice = [], str(error)
 
     async def _show_rows(self, address: Address) -> None:
         offset = (address.page_number - 1) * _PAGE_SIZE
@@ -122,5 +127,5 @@ def _row(home: str, interaction: InteractionView) -> InteractionRow:
         answer=brief(interaction.answer),
         received=interaction.created_at.isoformat(),
         marks=marks([*interaction.scores, *interaction.trace_scores]),
-        status=STATUSES[interaction.judge_status],
+        status=_STATUSES[interaction.judge_status],
     )

@@ -63,14 +63,24 @@ class ScoresPanel:
 
 
 async def read_scores(
-    project_id: uuid.UUID, address: Address, scores: Sequence[AnyScore], unscored: list[Unscored]
+    project_id: uuid.UUID,
+    address: Address,
+    scores: Sequence[AnyScore],
+    unscored: list[Unscored],
+    joined: Sequence[TraceScoreView] = (),
 ) -> ScoresPanel:
-    """Failures first. The URL's `judgment` names the model call to open."""
+    """Failures first. The URL's `judgment` names the model call to open.
+
+    `joined` are the scores of an interaction's trace.
+    """
     reasons = {each.name: each for each in unscored}
     rows = []
-    for score in sorted(scores, key=_urgency):
-        is_ours = isinstance(score, LiveScoreView) or score.evaluator_id is not None
-        rows.append(_row(address, score, reasons.pop(_name(score), None) if is_ours else None))
+    elsewhere = {score.id for score in joined}
+    for score in sorted([*scores, *joined], key=_urgency):
+        is_joined = score.id in elsewhere
+        is_ours = isinstance(score, LiveScoreView) or (score.evaluator_id and not is_joined)
+        reason = reasons.pop(_name(score), None) if is_ours else None
+        rows.append(_row(address, score, reason, is_joined=is_joined))
     judgment = Judgment()
     if any(row.is_open for row in rows):
         judgment = await _judgment(project_id, address)
@@ -88,8 +98,8 @@ async def read_scores(
 
 
 def marks(scores: Sequence[AnyScore]) -> list[Badge]:
-    """A badge for each score that was not skipped, failures first."""
-    return [
+    """A badge for each score that was not skipped, failures first. Equal ones show once."""
+    badges = [
         Badge(
             label=f"{_name(score)} {'error' if score.label == Label.ERROR else _value(score)[:40]}",
             tone=_VERDICTS[score.label][1],
@@ -97,6 +107,7 @@ def marks(scores: Sequence[AnyScore]) -> list[Badge]:
         for score in sorted(scores, key=_urgency)
         if score.label != Label.SKIPPED
     ]
+    return list(dict.fromkeys(badges))
 
 
 def _urgency(score: AnyScore) -> int:
@@ -112,9 +123,11 @@ def _value(score: AnyScore) -> str:
     return (score.text_value or "") if number is None else figures.score(number)
 
 
-def _row(address: Address, score: AnyScore, reason: Unscored | None) -> ScoreRow:
+def _row(
+    address: Address, score: AnyScore, reason: Unscored | None, *, is_joined: bool
+) -> ScoreRow:
     label, tone = _VERDICTS[score.label]
-    about = []
+    about: list[str | None] = ["On the trace"] if is_joined else []
     if isinstance(score, TraceScoreView) and score.evaluator_id is None:
         about += [_SOURCES[score.source], score.end_user or score.author]
     # Anyone can write a score's metadata, so only our own evaluators' is read.

@@ -34,8 +34,9 @@ def log_an_interaction(address: Address, project_id: uuid.UUID) -> str:
     return f"""\
 import httpx
 
+project = "{address.origin}/api/v1/projects/{project_id}"
 httpx.post(
-    "{address.origin}/api/v1/projects/{project_id}/live-interactions",{key}
+    f"{{project}}/live-interactions",{key}
     json={{
         "question": "When do you open?",
         "answer": "We open at nine.",

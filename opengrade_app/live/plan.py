@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from opengrade_app.db.bulk import among
 from opengrade_app.db.families import is_newest
-from opengrade_app.evaluators.checks.base import NO_OUTPUT, Check, NoOutput, Skip
+from opengrade_app.evaluators.checks.base import Check, NoOutput, Skip
 from opengrade_app.evaluators.grading import Kind
 from opengrade_app.evaluators.kinds import parse_config
 from opengrade_app.evaluators.models import Evaluator
@@ -17,13 +17,14 @@ from opengrade_app.evaluators.sample import Sample, sample_from
 from opengrade_app.evaluators.schemas import EvaluatorCreate
 from opengrade_app.evaluators.service import create_evaluator
 from opengrade_app.evaluators.verdict import Metric
-from opengrade_app.judges.base import Hopeless, Judge
+from opengrade_app.judges.base import Judge
 from opengrade_app.judges.custom import CustomJudge
 from opengrade_app.judges.questions import Questions
 from opengrade_app.llm.connection import Connection
 from opengrade_app.metrics_sets.models import MetricsSet
 
 BUILT_IN = ("source_overlap", "tool_call_success", "groundedness", "answer_relevance")
+NOT_RECORDED = "No output was recorded."
 # Everything that production can record. What skips even this needs a reference.
 _FULLEST = sample_from(
     input="Why?",
@@ -65,9 +66,11 @@ class LiveEvaluator:
                 self.kind.measure(sample)
         except Skip as reason:
             return str(reason)
-        except (NoOutput, Hopeless) as reason:
-            if sample.output is None and isinstance(reason, NoOutput):
-                return NO_OUTPUT
+        except NoOutput:
+            return NOT_RECORDED if sample.output is None else None
+        except Exception:
+            # Its grader makes a FAIL or an ERROR of this, so it does apply.
+            return None
         return None
 
 

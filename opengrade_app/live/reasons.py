@@ -7,14 +7,13 @@ from sqlmodel import Session
 
 from opengrade_app import limits
 from opengrade_app.errors import NotFound
-from opengrade_app.evaluators.checks.base import NO_OUTPUT
 from opengrade_app.evaluators.sample import Sample
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.experiments.trace_answers import read_traces
 from opengrade_app.live import arrivals
 from opengrade_app.live.arrivals import Standing
 from opengrade_app.live.models import LiveInteraction
-from opengrade_app.live.plan import LiveEvaluator, Plan, load_plan
+from opengrade_app.live.plan import NOT_RECORDED, LiveEvaluator, Plan, load_plan
 from opengrade_app.live.samples import interaction_sample, trace_sample
 from opengrade_app.live.schemas import Cause, JudgeStatus, LiveScoreView, TraceGrading, Unscored
 from opengrade_app.live.settings import get_settings, is_sampled
@@ -28,7 +27,9 @@ Why = tuple[Cause, str]
 
 _QUEUED: Why = (Cause.WAITING, "It is in the queue.")
 _TOO_EARLY: Why = (Cause.SKIPPED, "This did not run live when the answer arrived.")
-_NOT_RECORDED = "No output was recorded."
+_TOO_LARGE: Why = (Cause.SKIPPED, "It does not apply, or did not run live when the trace arrived.")
+# A larger trace is graded like any other, but is not read again for the exact reason.
+_EXPLAINED_SPANS = 2000
 
 
 def interaction_reasons(
@@ -69,10 +70,12 @@ def _explainer(
         return lambda *_: (Cause.SKIPPED, "The trace belongs to an experiment, which grades it.")
     awaited = arrivals.awaited(session, project_id, trace)
     settings, connection = get_settings(session, project_id), load_connection(session)
-    stored = (
-        None if False in awaited else next(read_traces(session, project_id, [trace.trace_id]), None)
-    )
-    sample = stored and trace_sample(stored)
+    sample = None
+    if False not in awaited and trace.n_spans <= _EXPLAINED_SPANS:
+        try:
+            sample = trace_sample(next(read_traces(session, project_id, [trace.trace_id])))
+        except (ValueError, StopIteration):
+            return lambda *_: (Cause.FAILED, "The trace could not be read.")
 
     def why(evaluator: LiveEvaluator, is_judge: bool) -> Why:
         if is_judge:
@@ -83,10 +86,12 @@ def _explainer(
             if not is_sampled(settings, trace.trace_id):
                 share = f"{settings.sample_rate * 100:g}%"
                 return Cause.SAMPLED_OUT, f"Model judges read {share} of traces, and not this one."
-        if sample is None:
+        if False in awaited:
             return Cause.WAITING, _settling(trace)
+        if sample is None:
+            return _QUEUED if is_judge and awaited else _TOO_LARGE
         if is_judge and sample.output is None:
-            return Cause.SKIPPED, _NOT_RECORDED
+            return Cause.SKIPPED, NOT_RECORDED
         return _obstacle(evaluator, sample) or (_QUEUED if is_judge and awaited else _TOO_EARLY)
 
     return why
@@ -101,7 +106,7 @@ def _settling(trace: Standing) -> str:
 
 def _obstacle(evaluator: LiveEvaluator, sample: Sample) -> Why | None:
     reason = evaluator.obstacle(sample)
-    return (Cause.SKIPPED, _NOT_RECORDED if reason == NO_OUTPUT else reason) if reason else None
+    return (Cause.SKIPPED, reason) if reason else None
 
 
 def _unscored(
