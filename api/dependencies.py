@@ -7,7 +7,7 @@ from fastapi import Depends, Path, Request
 from sqlmodel import Session
 
 from opengrade_app.access.principal import Principal
-from opengrade_app.db.engine import transaction
+from opengrade_app.db.engine import CONNECTIONS, transaction
 from opengrade_app.projects.schemas import ProjectView
 from opengrade_app.projects.service import get_project
 
@@ -17,8 +17,12 @@ def _session() -> Iterator[Session]:
         yield session
 
 
+# A request keeps its connection while it waits for a thread. If such requests could take every
+# connection, the threads would all be waiting for one, and nothing would move.
+_SESSIONS_AT_ONCE = CONNECTIONS * 2 // 3
+
 # With the scope "function" the commit comes before the answer, not after it.
-Db = Annotated[Session, Depends(_session, scope="function")]
+Db = Annotated[Session, Depends(_session, scope="function", max_concurrency=_SESSIONS_AT_ONCE)]
 
 
 async def _caller(request: Request) -> Principal:

@@ -1,11 +1,13 @@
 from typing import Annotated
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Query
 
 from api.dependencies import CurrentProject, Db
 from api.routing import make_router
+from opengrade_app import limits
 from opengrade_app.access.scopes import Scope, requires
-from opengrade_app.db.engine import transaction
+from opengrade_app.db.engine import call
 from opengrade_app.evaluators import kinds, service
 from opengrade_app.evaluators.schemas import (
     EvaluatorCreate,
@@ -18,6 +20,9 @@ from opengrade_app.evaluators.schemas import (
 from opengrade_app.projects.service import get_project
 
 router = make_router("Evaluators")
+
+# Threads of their own, or a slow model would take those that every other request needs.
+_PREVIEW_THREADS = CapacityLimiter(limits.MODEL_CALLS_IN_FLIGHT)
 
 
 @router.get("/evaluator-kinds")
@@ -45,12 +50,11 @@ def create_evaluator(db: Db, project: CurrentProject, new: EvaluatorCreate) -> E
 
 @router.post("/projects/{project_id}/evaluators/preview")
 @requires(Scope.WRITE)
-def preview_evaluator(project_id: str, request: PreviewRequest) -> Preview:
+async def preview_evaluator(project_id: str, request: PreviewRequest) -> Preview:
     """Grade one sample with a config. Nothing is stored but the cost of a judge's call."""
     # Not `CurrentProject`, which would hold a connection while a model answers.
-    with transaction() as session:
-        project = get_project(session, project_id)
-    return service.preview(project.id, request)
+    project = await call(get_project, project_id)
+    return await to_thread.run_sync(service.preview, project.id, request, limiter=_PREVIEW_THREADS)
 
 
 @router.get("/evaluators/{evaluator_id}")

@@ -1,8 +1,7 @@
-from api.dependencies import Db
 from api.routing import make_router
 from opengrade_app import __version__
 from opengrade_app.access.scopes import Scope, requires
-from opengrade_app.db.engine import ping
+from opengrade_app.db.engine import call, ping
 
 router = make_router("Health", prefix="")
 
@@ -16,7 +15,8 @@ async def health() -> dict[str, str]:
 
 @router.get("/ready")
 @requires(Scope.PUBLIC)
-def ready(db: Db) -> dict[str, str]:
+async def ready() -> dict[str, str]:
     """The database answers too; 503 while it does not."""
-    ping(db)
+    # Not `Db`, which would queue behind slow requests.
+    await call(ping)
     return {"status": "ready"}

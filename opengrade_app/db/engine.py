@@ -18,14 +18,17 @@ from opengrade_app.errors import Busy
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+CONNECTIONS = 30
+_KEPT_OPEN = 10
+
 
 @functools.cache
 def engine() -> sqlalchemy.Engine:
     return sqlalchemy.create_engine(
         "postgresql+psycopg://",
         creator=connect,
-        pool_size=10,
-        max_overflow=20,
+        pool_size=_KEPT_OPEN,
+        max_overflow=CONNECTIONS - _KEPT_OPEN,
         pool_timeout=10,
         pool_pre_ping=True,
         # Errors reach the log, and parameters hold users' conversations and secrets.
