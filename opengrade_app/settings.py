@@ -35,6 +35,13 @@ def _split_commas(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _trimmed(key: SecretStr) -> SecretStr:
+    # A key read from a file ends in a line break, which no header can carry.
+    if not (text := key.get_secret_value().strip()):
+        raise ValueError("it holds only white space")
+    return SecretStr(text)
+
+
 CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
 
 
@@ -50,7 +57,7 @@ class Settings(BaseSettings):
     ingest_processes: int = Field(default=min(max(os.cpu_count() or 2, 2), 4), ge=1, le=64)
     settle_seconds: float = Field(default=5, ge=0, le=600)
 
-    api_key: SecretStr | None = None
+    api_key: Annotated[SecretStr, AfterValidator(_trimmed)] | None = None
     secret_key: SecretStr | None = None
     public_base_url: HttpUrl | None = Field(default=None, validation_alias="PUBLIC_BASE_URL")
     server_names: CommaList = ()
@@ -79,7 +86,8 @@ def settings() -> Settings:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
         variable = name if name.isupper() else f"OPENGRADE_{name.upper()}"
-        raise CannotStart(f"{variable} is not valid: {problem['msg']}.") from None
+        message = problem["msg"].removeprefix("Value error, ")
+        raise CannotStart(f"{variable} is not valid: {message}.") from None
 
 
 def configure(**variables: object) -> None:

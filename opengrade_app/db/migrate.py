@@ -1,7 +1,12 @@
 """Brings a database to the newest schema."""
 
+import sys
+
 from alembic import command
 from alembic.config import Config
+from alembic.script.revision import ResolutionError
+from alembic.util import CommandError
+from sqlalchemy.exc import DBAPIError
 
 from opengrade_app import ROOT
 
@@ -19,4 +24,11 @@ def migrate() -> None:
 
 
 if __name__ == "__main__":
-    migrate()
+    try:
+        migrate()
+    except CommandError as error:
+        if not isinstance(error.__cause__, ResolutionError):
+            raise
+        sys.exit("A newer OpenGrade, or another program, made this database.")
+    except DBAPIError as error:
+        sys.exit(f"PostgreSQL says: {str(error.orig).splitlines()[0]}")

@@ -3,6 +3,7 @@
 import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import IO
 
 from opengrade_app.db.connections import check_database
@@ -23,6 +24,7 @@ def lock_data_dir() -> IO[str]:
     configure(OPENGRADE_DATA_DIR=data_dir)
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _refuse_foreign_cluster(data_dir)
         lock = (data_dir / "lock").open("a")
     except OSError as error:
         raise CannotStart(
@@ -36,6 +38,15 @@ def lock_data_dir() -> IO[str]:
             f"Another OpenGrade server is using {data_dir}. Stop it, or choose another --data-dir."
         ) from None
     return lock
+
+
+def _refuse_foreign_cluster(data_dir: Path) -> None:
+    """Starting on it would stop its own server, or write beside one that runs in a container."""
+    if postgres.PrivateCluster(data_dir).exists and not (data_dir / "lock").exists():
+        raise CannotStart(
+            f"{data_dir} has a 'postgres' folder but no 'lock' file, so it is not OpenGrade's. "
+            "Choose another --data-dir, or restore the whole directory."
+        )
 
 
 @contextmanager

@@ -35,7 +35,8 @@ def ensure_built() -> None:
 
 def enter_runtime_directory() -> None:
     """Reflex reads its config from the working directory and writes beside it, so give it one."""
-    runtime = settings().data_dir / "web"
+    # It is emptied at each start, so its name is one that no folder of the user's has.
+    runtime = settings().data_dir / "opengrade-web"
     shutil.rmtree(runtime, ignore_errors=True)
     shutil.copytree(BUNDLE / "backend", runtime / ".web" / "backend")
     (runtime / ".web" / "build").mkdir()

@@ -7,7 +7,10 @@ from tests.support import OPERATOR_KEY, Server
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keyed-server")
-    with Server(folder, OPENGRADE_API_KEY=OPERATOR_KEY) as running:
+    # As an operator may really start it: with a key from a file, and among files of their own.
+    (folder / "data" / "web").mkdir(parents=True)
+    (folder / "data" / "web" / "index.html").write_text("mine")
+    with Server(folder, OPENGRADE_API_KEY=f"{OPERATOR_KEY}\n") as running:
         yield running
 
 

@@ -16,6 +16,10 @@ def test_key_is_shown_once_and_stored_hashed(server, api, new_key):
     assert key["key"] not in str(stored)
 
 
+def test_the_operators_own_files_in_the_data_directory_stay(server):
+    assert (server.data_dir / "web" / "index.html").read_text() == "mine"
+
+
 def test_use_is_recorded_and_revoking_takes_effect_at_once(api, stranger, new_key):
     key = new_key("read")
     assert stranger.get("/api/v1/projects", headers=bearer(key["key"])).status_code == 200

@@ -79,6 +79,25 @@ def test_second_server_on_one_data_directory(server):
     assert status(f"{server.url}/ready") == 200
 
 
+def test_a_cluster_that_is_not_ours_is_left_alone(tmp_path):
+    pid_file = tmp_path / "postgres" / "postmaster.pid"
+    pid_file.parent.mkdir()
+    pid_file.write_text("theirs")
+    assert_one_line(run_opengrade("serve", "--port", 0, "--data-dir", tmp_path), "not OpenGrade's")
+    assert [path.name for path in tmp_path.rglob("*")] == ["postgres", "postmaster.pid"]
+
+
+def test_a_database_from_a_newer_version_is_named_as_the_cause(server, tmp_path):
+    with psycopg.connect(server.database_url, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE newer")
+    url = server.database_url.removesuffix("postgres") + "newer"
+    with psycopg.connect(url) as connection:
+        connection.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    result = run_opengrade("serve", "--port", 0, "--data-dir", tmp_path, DATABASE_URL=url)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 2)
+    assert "A newer OpenGrade" in result.stderr
+
+
 def test_unreachable_database(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -92,6 +111,7 @@ def test_unreachable_database(tmp_path):
     ("variables", "words"),
     [
         ({"DATABASE_URL": "mysql://me:hunter2@db"}, "DATABASE_URL must look like"),
+        ({"OPENGRADE_API_KEY": " \n"}, "OPENGRADE_API_KEY is not valid: it holds only white"),
         ({"PUBLIC_BASE_URL": "nonsense"}, "PUBLIC_BASE_URL is not valid"),
     ],
 )
