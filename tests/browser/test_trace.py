@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import export, link, panel, send, span
+from tests.browser.support import MARKUP as SCRIPTED
+from tests.browser.support import assert_inert, export, link, panel, rows, send, span
 
 MARKUP = "<img src=//elsewhere.invalid/x onerror=alert(1)> **costs $5 and $6**"
 CALL = "llm.output_messages.0.message.tool_calls.0.tool_call.function"
@@ -72,6 +73,27 @@ def test_the_tree_mends_when_a_parent_arrives(page, api, project):
     page.reload()
     expect(page.get_by_role("treeitem", level=2)).to_contain_text("child")
     expect(page.get_by_text("has not arrived")).to_have_count(0)
+
+
+def test_a_chain_twenty_thousand_deep_opens(page, api, project):
+    chain = [span(n + 1, f"step {n + 1}", parent=n) for n in range(20_000)]
+    page.goto(send(api, project, chain))
+    page.get_by_role("tree").press("End")
+    expect(panel(page).get_by_role("heading", level=2)).to_have_text("step 20000")
+    deepest = page.get_by_role("treeitem", selected=True)
+    expect(deepest).to_have_attribute("aria-level", "20000")
+    expect(deepest.get_by_text("step 20000")).to_be_in_viewport()
+
+
+def test_scripts_in_a_trace_stay_text(page, api, project):
+    attributes = {"input.value": SCRIPTED, "output.value": SCRIPTED, "user.id": SCRIPTED}
+    page.goto(send(api, project, [span(1, SCRIPTED, error=SCRIPTED, attributes=attributes)]))
+    expect(page.get_by_role("heading", level=1)).to_have_text(SCRIPTED)
+    expect(panel(page).locator(".span-blocks")).to_contain_text(SCRIPTED)
+    assert_inert(page)
+    page.get_by_role("main").get_by_role("link", name="Production").click()
+    expect(rows(page, "Traces")).to_contain_text(SCRIPTED)
+    assert_inert(page)
 
 
 def test_a_huge_trace_sends_and_draws_only_what_is_asked_for(page, api, project):

@@ -73,9 +73,10 @@ def test_cycles_lose_no_span(tracing):
 
 def test_a_chain_deeper_than_the_stack_opens(tracing):
     trace_id = new_trace_id()
-    tracing.send(*(span(trace_id, n + 1, tokens(1), parent=n or None) for n in range(2000)))
+    tracing.send(*(span(trace_id, n + 1, tokens(1), parent=n or None) for n in range(20_000)))
     outline = tracing.get(f"/traces/{trace_id}/outline")
-    assert (outline["spans"][-1]["depth"], outline["total_tokens"]) == (1999, 1)
+    assert (outline["spans"][-1]["depth"], outline["total_tokens"]) == (19_999, 1)
+    assert tracing.trace(trace_id)["spans"][-1]["depth"] == 19_999
 
 
 def test_a_silent_root_speaks_through_its_first_and_last_child(tracing):
