@@ -13,6 +13,12 @@ class Invalid(OpenGradeError):
     status = 400
 
 
+class PastLimit(Invalid):
+    """Input that would be fine if it were shorter, or there were less of it."""
+
+    status = 422
+
+
 class Unauthenticated(OpenGradeError):
     status = 401
 

@@ -5,6 +5,7 @@ from typing import Any
 import re2
 
 from opengrade_app import limits
+from opengrade_app.schemas import too_long
 
 NO_BACKTRACKING = "Look-ahead, look-behind and back-references are not supported"
 
@@ -20,5 +21,6 @@ def compile_pattern(pattern: str, *, case_sensitive: bool) -> Any:
         return re2.compile(pattern.encode(), options)
     except re2.error as error:
         reason = error.args[0].decode(errors="replace")
-        advice = "Use smaller repeat counts" if "too large" in reason else NO_BACKTRACKING
-        raise ValueError(f"{reason[:200]}. {advice}") from None
+        if reason.startswith(("pattern too large", "invalid repetition size")):
+            raise too_long(f"{reason[:200]}. Use smaller repeat counts") from None
+        raise ValueError(f"{reason[:200]}. {NO_BACKTRACKING}") from None

@@ -13,9 +13,10 @@ from pydantic import (
     StringConstraints,
     ValidationError,
 )
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from opengrade_app import limits
-from opengrade_app.errors import Invalid, Unprocessable
+from opengrade_app.errors import Invalid, PastLimit, Unprocessable
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -38,10 +39,11 @@ StoredMetadata = Annotated[
 
 
 def checked_name(text: str, owner: str) -> str:
-    """A `Name`, for the routes that refuse a bad one with 400 and not 422."""
+    """A `Name`, for the routes that refuse an empty one with 400 and not 422."""
     name = text.strip()
     if not 1 <= len(name) <= limits.NAME_CHARACTERS:
-        raise Invalid(f"{owner} needs a name of 1 to {limits.NAME_CHARACTERS} characters.")
+        refusal = PastLimit if name else Invalid
+        raise refusal(f"{owner} needs a name of 1 to {limits.NAME_CHARACTERS} characters.")
     return name
 
 
@@ -79,6 +81,15 @@ def parse(shape: type[Shape], values: object) -> Shape:
         return shape.model_validate(values)
     except ValidationError as error:
         raise Unprocessable(first_problem(error)) from None
+
+
+def too_long(reason: str) -> ValueError:
+    """For a validator to raise: of the same type as pydantic's own error for a long list."""
+    return PydanticCustomError("too_long", "{reason}", {"reason": reason})
+
+
+def is_too_long(problem: ErrorDetails) -> bool:
+    return problem["type"] in ("too_long", "string_too_long")
 
 
 def first_problem(error: ValidationError) -> str:

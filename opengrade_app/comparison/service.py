@@ -19,7 +19,7 @@ from opengrade_app.comparison.schemas import (
 )
 from opengrade_app.comparison.scores import Side, load_groups, load_side
 from opengrade_app.comparison.verdict import give_verdict
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import PastLimit
 from opengrade_app.experiments.results import select_runs
 from opengrade_app.experiments.schemas import ExperimentView
 from opengrade_app.experiments.service import get_experiment
@@ -92,7 +92,7 @@ def compare_sides(candidate: Side, baseline: Side) -> list[MetricComparison]:
 
 def refuse_too_many_slices(count: int, key: str) -> None:
     if count > limits.SLICES:
-        raise Invalid(
+        raise PastLimit(
             f"The metadata key '{key}' has {count:,} values. "
             f"Group by a key with at most {limits.SLICES}."
         )

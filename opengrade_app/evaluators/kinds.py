@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from opengrade_app.errors import Invalid
+from opengrade_app import limits
+from opengrade_app.errors import Invalid, PastLimit
 from opengrade_app.evaluators.checks import matching, overlap, patterns, retrieval, usage
 from opengrade_app.evaluators.checks.base import quote
 from opengrade_app.evaluators.grading import Grader, Kind
@@ -16,6 +17,7 @@ from opengrade_app.evaluators.models import Evaluator
 from opengrade_app.evaluators.schemas import EvaluatorView, KindView
 from opengrade_app.judges import builtin, custom, questions
 from opengrade_app.llm.occasion import Occasion, Purpose
+from opengrade_app.schemas import is_too_long
 
 # Its scores are computed by the caller, so it has no config class and no grader.
 CLIENT_KIND = "client"
@@ -81,7 +83,8 @@ def parse_config(config: Mapping[str, Any]) -> Kind:
     try:
         return kind.model_validate(options)
     except ValidationError as error:
-        raise Invalid(f"The {name} config is not valid. {_first_problem(kind, error)}") from None
+        refusal = PastLimit if _is_past_limit(kind, error) else Invalid
+        raise refusal(f"The {name} config is not valid. {_first_problem(kind, error)}") from None
 
 
 def build_grader(evaluator: Evaluator | EvaluatorView, occasion: Occasion | None = None) -> Grader:
@@ -92,6 +95,13 @@ def build_grader(evaluator: Evaluator | EvaluatorView, occasion: Occasion | None
         evaluator_id=evaluator.id,
     )
     return parse_config(evaluator.config).grader(evaluator.name, own)
+
+
+def _is_past_limit(kind: type[Kind], error: ValidationError) -> bool:
+    problem = error.errors()[0]
+    too_deep = problem.get("ctx") == {"le": limits.RETRIEVAL_DEPTH}
+    # The REST contract counts a custom judge's bounds among the rules of its config, with 400.
+    return (is_too_long(problem) or too_deep) and kind is not custom.CustomJudge
 
 
 def _first_problem(kind: type[Kind], error: ValidationError) -> str:

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, exists, select
 
 from opengrade_app import jsontext, limits
 from opengrade_app.db.tables import fetch
-from opengrade_app.errors import Conflict, Invalid
+from opengrade_app.errors import Conflict, Invalid, TooLarge
 from opengrade_app.evaluators.grading import EvaluatorType
 from opengrade_app.evaluators.kinds import CLIENT_KIND, parse_config
 from opengrade_app.evaluators.models import Evaluator
@@ -109,7 +109,7 @@ def preview(project_id: uuid.UUID, request: PreviewRequest) -> Preview:
 def _bounded(config: Mapping[str, Any]) -> Mapping[str, Any]:
     if len(jsontext.dumps(config).encode()) > limits.EVALUATOR_CONFIG_BYTES:
         size = limits.EVALUATOR_CONFIG_BYTES // limits.KIB
-        raise Invalid(f"An evaluator's config can be at most {size} KiB. Make it smaller.")
+        raise TooLarge(f"An evaluator's config can be at most {size} KiB. Make it smaller.")
     return config
 
 

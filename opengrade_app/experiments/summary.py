@@ -8,7 +8,7 @@ from sqlmodel import Session, select
 from opengrade_app import limits
 from opengrade_app.datasets.items import metadata_text
 from opengrade_app.datasets.models import DatasetItem
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import PastLimit
 from opengrade_app.experiments.results import select_runs
 from opengrade_app.experiments.run_schemas import (
     FINISHED,
@@ -63,7 +63,7 @@ def _groups(
     distinct = select(metadata_text(key)).where(DatasetItem.dataset_id == dataset_id).distinct()
     values = session.exec(distinct.limit(limits.GROUPS + 1)).all()
     if len(values) > limits.GROUPS:
-        raise Invalid(f"'{key}' has over {limits.GROUPS:,} values. Group by a key with fewer.")
+        raise PastLimit(f"'{key}' has over {limits.GROUPS:,} values. Group by a key with fewer.")
     totals = {run.id: add_up(session, run.id, key) for run in runs}
     return [
         SummaryGroup(

@@ -9,7 +9,7 @@ from typing import Any
 from opengrade_app import limits
 from opengrade_app.datasets.files.columns import plain_name, suggest_mapping
 from opengrade_app.datasets.files.table import Row
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import Invalid, PastLimit
 from opengrade_app.experiments.output_schemas import USAGE_FIGURES
 from opengrade_app.experiments.upload_schemas import UploadPlan
 
@@ -37,7 +37,7 @@ class Columns:
         if not self.outputs:
             raise Invalid("No column holds an output. Map each that does to the output.")
         if len(self.outputs) > limits.EXPERIMENTS_PER_FILE:
-            raise Invalid(f"A file can make at most {limits.EXPERIMENTS_PER_FILE} experiments.")
+            raise PastLimit(f"A file can make at most {limits.EXPERIMENTS_PER_FILE} experiments.")
         if len(self.outputs) > 1 and (about := self._sent_to(*ABOUT_OUTPUT)):
             raise Invalid(
                 f"'{about[0]}' describes one output, and the file has {len(self.outputs)}. "

@@ -13,9 +13,9 @@ from pydantic import (
 )
 
 from opengrade_app import limits
-from opengrade_app.errors import Invalid, Unprocessable
+from opengrade_app.errors import Invalid, PastLimit, Unprocessable
 from opengrade_app.experiments.tracking import check_metric_key
-from opengrade_app.schemas import Input, Name
+from opengrade_app.schemas import Input, Name, is_too_long
 from opengrade_app.stats.corrections import Correction
 from opengrade_app.stats.paired import MIN_PAIRS
 
@@ -147,7 +147,7 @@ class Policy(Input):
     @classmethod
     def _refuse_in_one_sentence(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         if isinstance(given, dict) and len(given) > limits.POLICY_RULES:
-            raise Invalid(f"A policy holds at most {limits.POLICY_RULES:,} rules.")
+            raise PastLimit(f"A policy holds at most {limits.POLICY_RULES:,} rules.")
         try:
             policy = validate(given)
         except ValidationError as error:
@@ -171,5 +171,7 @@ def _refusal(error: ValidationError) -> Invalid | Unprocessable:
     if path and path[0] not in Policy.model_fields:
         meant = difflib.get_close_matches(path[0], Policy.model_fields, n=1, cutoff=0.75)
         message += f" Did you mean '{meant[0]}'?" if meant else ""
+    if is_too_long(problem):
+        return PastLimit(message)
     lacks_bounds = len(path) == 2 and path[0] == "experiment_metrics" and problem["input"] == {}
     return Unprocessable(message) if lacks_bounds else Invalid(message)

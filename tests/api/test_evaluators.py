@@ -60,7 +60,7 @@ def test_requests_at_the_same_moment_make_each_version_once(create):
         ({"kind": "mrr", "threshold": 80}, "threshold: "),
         ({"kind": "regex"}, "pattern: "),
         ({"kind": "client"}, "client-results"),
-        ({"kind": "contains", "value": "x" * 300_000}, "256 KiB"),
+        ({"kind": "regex", "pattern": "(?=a)"}, "Look-ahead"),
     ],
 )
 def test_bad_config_is_400(api, path, create, config, message):
@@ -69,6 +69,30 @@ def test_bad_config_is_400(api, path, create, config, message):
         assert answer.status_code == 400
         assert message in answer.json()["detail"]
     assert api.get(path).json() == []
+
+
+@pytest.mark.parametrize(
+    ("config", "status", "message"),
+    [
+        ({"kind": "contains", "value": "x" * 300_000}, 413, "256 KiB"),
+        ({"kind": "regex", "pattern": "a" * 2001}, 422, "at most 2000"),
+        ({"kind": "regex", "pattern": r"\pL{1000}"}, 422, "smaller repeat"),
+        ({"kind": "regex", "pattern": "(a{1000}){1000}"}, 422, "smaller repeat"),
+        ({"kind": "json_schema", "schema": {"allOf": [{}] * 20_001}}, 422, "20,000 parts"),
+        ({"kind": "mrr", "k": 1001}, 422, "1000"),
+        (
+            {"kind": "questions", "questions": {"q": {"type": "noul", "instructions": "?" * 4001}}},
+            422,
+            "at most 4000",
+        ),
+    ],
+    ids=range(7),
+)
+def test_config_past_a_limit_is_413_or_422(api, path, create, config, status, message):
+    preview = api.post(f"{path}/preview", json={"config": config, "sample": {}})
+    for answer in (create("large", **config), preview):
+        assert answer.status_code == status
+        assert message in answer.json()["detail"]
 
 
 def test_type_must_be_that_of_the_kind(api, path):

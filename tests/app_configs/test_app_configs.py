@@ -20,6 +20,7 @@ def test_each_post_is_the_next_version_and_equal_content_has_an_equal_hash(lab, 
     assert body(api.get(f"/app-configs/{first['id']}")) == first
     assert api.get(f"/app-configs/{UNKNOWN}").status_code == 404
     assert api.post(path, json={"name": " "}).status_code == 400
+    assert api.post(path, json={"name": "n" * 201}).status_code == 422
 
 
 def test_versions_made_at_once_get_a_number_each(lab):

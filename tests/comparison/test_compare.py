@@ -261,7 +261,7 @@ def test_a_key_with_too_many_values_is_refused(new_lab):
     lab = new_lab([{"id": n} for n in range(limits.SLICES + 1)])
     path = f"/experiments/{lab.experiment()}/compare/{lab.experiment()}"
     response = lab.api.get(path, params={"group_by": "id"})
-    assert response.status_code == 400
+    assert response.status_code == 422
     assert "201 values" in response.json()["detail"]
 
 

@@ -44,13 +44,20 @@ def scored(lab):
         ({"experiment_metrics": {"no spaces": {"min": 1}}}, "cannot be a metric's key"),
         ({"groups": {"by": "topic"}}, "no rule to repeat"),
         ({"groups": {}, "regression": {}}, "policy.groups.by"),
-        ({f"m{n}": {"min": 1} for n in range(1001)}, "at most 1,000"),
     ],
 )
 def test_an_invalid_policy_is_refused_with_advice(lab, scored, policy, advice):
     response = lab.request_gate(policy, scored, scored)
     assert response.status_code == 400
     assert advice in response.json()["detail"]
+
+
+def test_a_policy_past_a_limit_is_unprocessable(lab, scored):
+    names = [f"m{n}" for n in range(1001)]
+    for policy in ({name: {"min": 1} for name in names}, {"groups": {"by": "a", "metrics": names}}):
+        response = lab.request_gate(policy, scored, scored)
+        assert response.status_code == 422
+        assert "at most 1" in response.json()["detail"]
 
 
 def test_a_logged_metrics_rule_without_a_bound_is_unprocessable(lab, scored):

@@ -13,6 +13,7 @@ from opengrade_app.evaluators.checks.matching import CaseSensitive, MatchingChec
 from opengrade_app.evaluators.checks.schema_size import SchemaSize
 from opengrade_app.evaluators.sample import Sample
 from opengrade_app.patterns import NO_BACKTRACKING, compile_pattern
+from opengrade_app.schemas import too_long
 
 
 class Regex(MatchingCheck):
@@ -95,7 +96,7 @@ def _compile_schema(schema: dict[str, Any]) -> tuple[Any, bool]:
     """The validator, and whether the schema may refer back to itself."""
     size = SchemaSize(schema)
     if size.parts > limits.SCHEMA_PARTS:
-        raise ValueError(
+        raise too_long(
             f"with each $ref written out it has over {limits.SCHEMA_PARTS:,} parts, or they "
             "nest too deeply. Simplify it"
         )
