@@ -12,7 +12,7 @@ from collections.abc import Callable
 import httpx
 import numpy as np
 
-from tests.comparison.lab import Lab
+from tests.offline import Exam
 from tests.support import Server
 
 TIMED_CALLS = 5
@@ -41,7 +41,7 @@ def main(n: int) -> None:
         httpx.Client(base_url=f"{server.url}/api/v1", timeout=600, trust_env=False) as api,
     ):
         project = api.post("/projects", json={"name": "benchmark"}).raise_for_status().json()
-        lab = Lab(api, project, [{"topic": number % 10} for number in range(n)])
+        lab = Exam(api, project, [{"topic": number % 10} for number in range(n)])
         runs = lab.experiment("new", **scores(n, 1)), lab.experiment("old", **scores(n, 2))
         policy = {"regression": {"max_new_failures": 0, "non_inferiority_margin": 0.03}}
 

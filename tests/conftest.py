@@ -1,3 +1,4 @@
+import functools
 import shutil
 import uuid
 
@@ -8,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from opengrade_app.db.engine import engine
 from opengrade_app.settings import settings
-from tests.offline import Lab
+from tests.offline import Exam, Lab
 from tests.support import SHARED, Server
 
 hypothesis_settings.register_profile(
@@ -41,6 +42,11 @@ def project(api):
 @pytest.fixture
 def lab(api, project):
     return Lab(api, project)
+
+
+@pytest.fixture
+def new_lab(api, project):
+    return functools.partial(Exam, api, project)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from opengrade_app import limits
-from tests.comparison.lab import ABSENT, Lab
+from tests.offline import ABSENT, Exam
 
 SUBSETS = ["regressions", "improved", "unchanged", "config_mismatches", "insufficient_n"]
 
@@ -293,7 +293,7 @@ def test_extreme_scores_give_figures(new_lab, size):
 def test_an_unknown_experiment_or_one_of_another_project_is_not_found(api, new_lab):
     ours = new_lab(1).experiment()
     other = api.post("/projects", json={"name": uuid.uuid4().hex}).json()
-    for baseline in (Lab(api, other, 1).experiment(), uuid.uuid4(), "nonsense"):
+    for baseline in (Exam(api, other, 1).experiment(), uuid.uuid4(), "nonsense"):
         for path in ("", "/items", "/export", "/items/export"):
             assert api.get(f"/experiments/{ours}/compare/{baseline}{path}").status_code == 404
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.comparison.lab import ABSENT
+from tests.offline import ABSENT
 
 
 def numbers(page):
@@ -57,7 +57,7 @@ def test_each_side_has_its_output_or_the_items_own(new_lab):
     lab = new_lab(1)
     lab.use_dataset([{"input": "Sum?", "expected_output": "4", "actual_output": "4", "key": "a"}])
     config = {"kind": "exact_match"}
-    evaluator = lab.create("evaluators", name="exact", type="deterministic", config=config)
+    evaluator = lab.lab.evaluator(name="exact", **config)
     baseline = lab.experiment()
     candidate = lab.experiment(outputs=[{"actual_output": "42", "context": {"latency_ms": 9}}])
     body = {"evaluator_ids": [evaluator["id"]]}

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.comparison.lab import load_gsm8k
+from tests.offline import load_gsm8k
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.comparison.lab import ABSENT
+from tests.offline import ABSENT
 
 
 def test_a_mean_within_and_outside_its_bounds(new_lab):
@@ -84,7 +84,7 @@ def test_an_application_failure_counts_against_the_mean(new_lab):
     lab = new_lab(1)
     lab.use_dataset([{"input": n, "expected_output": "yes"} for n in range(4)])
     config = {"kind": "exact_match"}
-    evaluator = lab.create("evaluators", name="exact", type="deterministic", config=config)
+    evaluator = lab.lab.evaluator(name="exact", **config)
     run = lab.experiment(outputs=[{"actual_output": "yes"}] * 2 + [{"error": "crashed"}, ABSENT])
     lab.call("POST", f"/experiments/{run}/evaluate", {"evaluator_ids": [evaluator["id"]]})
     check = lab.gate({"exact": {"min": 0.9}}, run)["checks"]["exact.min"]

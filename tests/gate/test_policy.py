@@ -2,12 +2,12 @@ import uuid
 
 import pytest
 
-from tests.comparison.lab import Lab
+from tests.offline import Exam
 
 
 @pytest.fixture(scope="module")
 def lab(api):
-    return Lab(api, api.post("/projects", json={"name": uuid.uuid4().hex}).json(), 5)
+    return Exam(api, api.post("/projects", json={"name": uuid.uuid4().hex}).json(), 5)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.comparison.lab import ABSENT
+from tests.offline import ABSENT
 
 
 def outputs(field, values):

@@ -11,7 +11,6 @@ import pytest
 import opengrade
 from opengrade import quiet, settings
 from opengrade.tracing import destinations
-from tests.comparison.conftest import new_lab  # noqa: F401
 from tests.model_server import model  # noqa: F401
 from tests.support import clean_environment
 

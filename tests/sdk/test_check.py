@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from opengrade_app.cli import app
-from tests.comparison.lab import load_gsm8k
+from tests.offline import load_gsm8k
 from tests.support import Server, run_opengrade
 
 REGRESSION = "policy:\n  regression:\n"

@@ -1,1 +1,0 @@
-from tests.comparison.conftest import new_lab  # noqa: F401
