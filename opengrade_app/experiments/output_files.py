@@ -1,5 +1,6 @@
 """Outputs from a spreadsheet. A row finds its item by its key, or else by its input."""
 
+import itertools
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -18,9 +19,6 @@ from opengrade_app.experiments.models import Experiment
 from opengrade_app.experiments.output_schemas import USAGE_FIGURES, OutputsImported, OutputUpsert
 from opengrade_app.experiments.outputs import upsert_outputs
 from opengrade_app.schemas import parse
-
-# ("key", its text) or ("input", its text).
-Handle = tuple[str, str]
 
 
 def import_outputs(
@@ -53,18 +51,33 @@ def match_rows(
     session: Session, dataset_id: uuid.UUID, read: Items
 ) -> tuple[dict[int, uuid.UUID], dict[int, str]]:
     """The item that each row answers, and the problems, by row number."""
-    items = _items_by_handle(session, dataset_id)
+    by_key, by_input = _index_items(session, dataset_id)
     item_ids, problems = {}, {error.row: error.message for error in read.errors}
-    turns = Counter[Handle]()
+    keyless = defaultdict(list)
     for row, fields in read.items.items():
-        handle = _handle(fields.get("key"), fields["input"])
-        if handle not in items:
-            problems[row] = f"No item of the experiment's dataset has this {handle[0]}."
+        if fields.get("key") is None:
+            keyless[_text(fields["input"])].append(row)
+        elif item_id := by_key.get(_text(fields["key"])):
+            item_ids[row] = item_id
+        else:
+            problems[row] = "No item of the experiment's dataset has this key."
+    named = set(item_ids.values())
+    for text, rows in keyless.items():
+        free = [item_id for item_id in by_input.get(text, ()) if item_id not in named]
+        if text not in by_input:
+            problem = "No item of the experiment's dataset has this input."
+        elif not free:
+            problem = "Other rows name this input's item by its key. Give this row a key too."
+        elif len(rows) % len(free):
+            problem = (
+                f"{len(free):,} items have this input, and its rows do not divide evenly among "
+                "them. Give each row its item's key, or give each item as many rows."
+            )
+        else:
+            item_ids |= zip(rows, itertools.cycle(free))
             continue
-        # Items with equal inputs take their rows in turn.
-        item_ids[row] = items[handle][turns[handle] % len(items[handle])]
-        turns[handle] += 1
-    return item_ids, problems
+        problems |= dict.fromkeys(rows, problem)
+    return dict(sorted(item_ids.items())), problems
 
 
 def outputs_of(
@@ -82,20 +95,22 @@ def outputs_of(
     return outputs, problems
 
 
-def _items_by_handle(session: Session, dataset_id: uuid.UUID) -> dict[Handle, list[uuid.UUID]]:
+def _index_items(
+    session: Session, dataset_id: uuid.UUID
+) -> tuple[dict[str, uuid.UUID], dict[str, list[uuid.UUID]]]:
+    """The items' ids by key, and by input in the dataset's order."""
     query = select(DatasetItem.id, DatasetItem.key, DatasetItem.input)
     query = query.where(DatasetItem.dataset_id == dataset_id).order_by(col(DatasetItem.position))
-    items = defaultdict(list)
+    by_key, by_input = {}, defaultdict(list)
     for item_id, key, given in session.exec(query):
-        for handle in {_handle(key, given), _handle(None, given)}:
-            items[handle].append(item_id)
-    return dict(items)
+        by_input[_text(given)].append(item_id)
+        if key is not None:
+            by_key[key] = item_id
+    return by_key, dict(by_input)
 
 
-def _handle(key: Any, given: Any) -> Handle:
-    if key is None:
-        return "input", jsontext.as_text(given).strip()
-    return "key", jsontext.as_text(key)
+def _text(cell: Any) -> str:
+    return jsontext.as_text(cell).strip()
 
 
 def _output(item_id: uuid.UUID, repeat: int, fields: Mapping[str, Any]) -> OutputUpsert:
@@ -104,12 +119,15 @@ def _output(item_id: uuid.UUID, repeat: int, fields: Mapping[str, Any]) -> Outpu
     if not isinstance(context, dict):
         context = {} if context is None else {"documents": context}
     figures = {name: _figure(name, others[name]) for name in USAGE_FIGURES if name in others}
+    output = fields.get("actual_output")
+    # Without an error, the item's own output would stand in for the empty cell.
+    if_empty = "The file has no output in this row." if output is None else None
     values = {
         "dataset_item_id": item_id,
         "repeat": repeat,
-        "actual_output": fields.get("actual_output"),
+        "actual_output": output,
         "context": context | figures or None,
-        "error": jsontext.as_text(others.get("error")) or None,
+        "error": jsontext.as_text(others.get("error")) or if_empty,
     }
     return parse(OutputUpsert, values)
 

@@ -85,7 +85,7 @@ def _score(experiment_id: str, run_ids: list[str], after: int, size: int) -> Non
             return
         for run in runs:
             outcomes = (
-                (answer.item_id, answer.repeat, outcome)
+                (answer.item_id, answer.repeat, _marked(outcome, answer))
                 for answer, given in zip(answers, grades[run.id], strict=True)
                 for outcome in given
             )
@@ -132,6 +132,12 @@ def _grade(
         if ended and ended.status == RunStatus.CANCELLED:
             judging.note_batch(session, ended, [])
     return grades
+
+
+def _marked(outcome: Outcome, answer: Answer) -> Outcome:
+    if answer.sample.failure is None:
+        return outcome
+    return dataclasses.replace(outcome, metadata={**outcome.metadata, "missing_output": True})
 
 
 def _begin(run: EvaluationRun, revision: int) -> None:

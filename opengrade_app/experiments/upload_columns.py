@@ -61,8 +61,6 @@ class Columns:
 
         def answer(cells: dict[str, Any]) -> dict[str, Any]:
             about = {self.targets[c]: cells[c] for c in described if cells.get(c) is not None}
-            if cells.get(output) is None:
-                about.setdefault("error", "The file has no output in this row.")
             context = about.pop("context", None)
             return {OUTPUT: cells.get(output), "context": context, "metadata": about}
 

@@ -104,3 +104,33 @@ def test_a_sheet_of_outputs_with_bad_rows_stores_none(lab):
     assert (answer["upserted"], [each["row"] for each in answer["errors"]]) == (0, [3, 4, 5])
     assert lab.get(experiment, "outputs") == []
     assert upload(lab, experiment, b"input,reply\nq0,a0\n").status_code == 400
+
+
+TWINS = [{"input": "same", "key": "k"}, {"input": "same"}]
+
+
+@pytest.mark.parametrize("rows", ["k,same,keyed\n,same,other", ",same,other\nk,same,keyed"])
+def test_a_row_without_a_key_leaves_an_item_to_the_row_that_names_it(lab, rows):
+    experiment = lab.experiment(lab.dataset(TWINS))
+    body(upload(lab, experiment, f"key,input,actual_output\n{rows}\n"))
+    stored = [(row["actual_output"], row["repeat"]) for row in lab.get(experiment, "outputs")]
+    assert stored == [("keyed", 0), ("other", 0)]
+
+
+@pytest.mark.parametrize(
+    ("items", "rows"), [(TWINS, ",same,whose"), (TWINS[:1], ",same,whose\nk,same,keyed")]
+)
+def test_a_row_whose_item_is_in_doubt_is_refused(lab, items, rows):
+    experiment = lab.experiment(lab.dataset(items))
+    answer = body(upload(lab, experiment, f"key,input,actual_output\n{rows}\n"))
+    [error] = answer["errors"]
+    assert (answer["upserted"], error["row"]) == (0, 2) and "key" in error["message"]
+
+
+def test_an_empty_cell_does_not_borrow_the_items_own_output(lab):
+    dataset = lab.dataset([{"input": "q", "expected_output": "a", "actual_output": "a"}])
+    experiment = lab.experiment(dataset)
+    body(upload(lab, experiment, "input,actual_output\nq,\n"))
+    [result] = lab.evaluate(experiment)["runs"][0]["results"]
+    assert (result["score"], result["label"]) == (0, "FAIL")
+    assert result["metadata"] == {"missing_output": True}
