@@ -79,10 +79,16 @@ def describe(pairs: Pairs, adjusted_p_value: float | None = None) -> str:
 
 def why_untested(pairs: Pairs) -> str:
     if not pairs.is_comparable:
-        ours, theirs = pairs.candidate.run.evaluator_version, pairs.baseline.run.evaluator_version
+        ours, theirs = pairs.candidate.run, pairs.baseline.run
+        if ours.evaluator_id == theirs.evaluator_id:
+            models = [run.metadata.get("model", "no model") for run in (ours, theirs)]
+            return (
+                f"the candidate was judged by {models[0]} and the baseline by {models[1]}; "
+                "score both with the same model"
+            )
         return (
-            f"the candidate was scored by version {ours} of the evaluator and the baseline by "
-            f"version {theirs}; score both with the same one"
+            f"the candidate was scored by version {ours.evaluator_version} of the evaluator and "
+            f"the baseline by version {theirs.evaluator_version}; score both with the same one"
         )
     for role, side in (("candidate", pairs.candidate), ("baseline", pairs.baseline)):
         if side.mean is None:

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.gate.policy import Policy
-from opengrade_app.schemas import Input, View
+from opengrade_app.schemas import Input, Name, View
 
 
 class ReleaseCheck(Input):
-    experiment_id: uuid.UUID
-    baseline_experiment_id: uuid.UUID | None = Field(
+    experiment_id: Name
+    baseline_experiment_id: Name | None = Field(
         default=None, description="By default, the experiment's own baseline"
     )
     policy: Policy

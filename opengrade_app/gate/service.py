@@ -19,6 +19,7 @@ from opengrade_app.gate.groups import plan_groups
 from opengrade_app.gate.item_rules import check_critical, check_new_failures
 from opengrade_app.gate.policy import Policy, RegressionRule
 from opengrade_app.gate.schemas import Check, CheckStatus, GateResult, ReleaseCheck
+from opengrade_app.gate.unfinished import check_unfinished
 from opengrade_app.gate.usage import check_usage, load_requests, requests_of
 
 _ENDINGS = {
@@ -33,7 +34,7 @@ def check_release(session: Session, project_id: uuid.UUID, request: ReleaseCheck
     """The gate passes when something was checked, and nothing failed or was unavailable."""
     experiment = get_experiment(session, request.experiment_id, project_id=project_id)
     baseline_id = request.baseline_experiment_id or experiment.baseline_experiment_id
-    baseline = baseline_id and get_experiment(session, baseline_id, project_id=project_id)
+    baseline = get_experiment(session, baseline_id, project_id=project_id) if baseline_id else None
     if request.policy.needs_baseline and baseline is None:
         raise Invalid(
             "The policy compares with a baseline, and the experiment has none. Name one: "
@@ -47,7 +48,7 @@ def check_release(session: Session, project_id: uuid.UUID, request: ReleaseCheck
         summary=_summary(passed, checks),
         experiment_id=experiment.id,
         experiment_name=experiment.name,
-        baseline_experiment_id=baseline_id,
+        baseline_experiment_id=baseline and baseline.id,
         baseline_name=baseline and baseline.name,
         checks=checks,
     )
@@ -65,6 +66,7 @@ def _run_checks(
     if policy.needs_baseline and theirs and theirs.id == ours.id:
         clause = "the experiment is its own baseline, so comparing the two shows nothing"
         yield make_check("baseline", CheckStatus.UNAVAILABLE, clause)
+    yield from check_unfinished(session, policy, candidate, baseline)
     yield from check_means(policy.mean_bounds, candidate, baseline)
     yield from check_usage(
         policy.latency, policy.cost, *(requests_of(each, each.keys()) for each in requests)

@@ -43,7 +43,9 @@ def load_requests(session: Session, experiment: ExperimentView) -> Requests:
         limit=_ITEMS_AT_ONCE,
     ):
         for answer in answers:
-            usage, failed = answer.sample.usage, answer.sample.failure is not None
+            usage = answer.sample.usage
+            # An item that brings its own documents is no failure, even with no output.
+            failed = answer.sample.failure is not None or answer.sample.output is None
             request = Request(usage.latency_ms, usage.cost_usd, failed)
             requests.setdefault(answer.item_id, []).append(request)
         position = answers[-1].position

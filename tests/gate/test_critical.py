@@ -56,3 +56,14 @@ def test_critical_items_without_a_verdict_are_unavailable(new_lab, scores):
     gate = lab.gate({"critical": {"max_failures": 1}}, lab.experiment(**scores))
     assert gate["status"] == "failed"
     assert "unavailable" in gate["statuses"].values()
+
+
+def test_critical_items_do_not_pass_on_the_metrics_that_happen_to_be_current(new_lab):
+    lab = new_lab([{"critical": True}])
+    run = lab.experiment(right=[1], safe=[0])
+    lab.put_outputs(run, [{"actual_output": "corrected"}])
+    lab.score(run, "right", [1])
+    assert lab.gate({"critical": {}}, run)["statuses"] == {
+        "critical.right.failures": "passed",
+        "critical.safe.failures": "unavailable",
+    }

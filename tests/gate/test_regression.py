@@ -188,3 +188,29 @@ def test_the_margin_is_held_against_the_lower_end_of_the_interval(new_lab):
     check = checks["regression.x.non_inferiority"]
     assert (checks["regression.x"]["status"], check["status"]) == ("passed", "failed")
     assert check["actual"] == pytest.approx(lab.compare(*runs)["metrics"][0]["ci_low"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "settings", "check"),
+    [
+        ("regression", {}, "regression.safe"),
+        ("groups", {"by": "topic", "max_delta": -0.1}, "groups.topic.regression.safe"),
+    ],
+)
+def test_a_baseline_that_was_scored_again_in_part_hides_no_loss(new_lab, rule, settings, check):
+    lab = new_lab([{"topic": "billing"}] * 8)
+    baseline = lab.experiment(right=[1] * 8, safe=[1] * 8)
+    lab.put_outputs(baseline, [{"actual_output": "corrected"}] * 8)
+    lab.score(baseline, "right", [1] * 8)
+    candidate = lab.experiment(right=[1] * 8, safe=[0] * 8)
+
+    gate = lab.gate({rule: settings}, candidate, baseline)
+    assert (gate["status"], gate["statuses"][check]) == ("failed", "unavailable")
+    narrowed = {rule: settings | {"metrics": ["right"]}}
+    assert lab.gate(narrowed, candidate, baseline)["status"] == "passed"
+
+
+def test_an_id_of_any_shape_that_names_no_experiment_is_not_found(new_lab):
+    lab = new_lab(1)
+    for ids in (["exp_123"], [lab.experiment(), "exp_baseline"]):
+        assert lab.request_gate({"regression": {}}, *ids).status_code == 404

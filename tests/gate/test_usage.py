@@ -78,3 +78,10 @@ def test_absurd_figures_fail_their_bounds(new_lab, figure):
     }
     found = lab.gate(policy, lab.experiment(), lab.experiment())["statuses"]
     assert "passed" not in (found["cost.per_request"], found["latency.p95"])
+
+
+def test_an_items_own_documents_do_not_hide_that_it_has_no_output(new_lab):
+    lab = new_lab(1)
+    lab.use_dataset([{"input": n, "context": "a passage"} for n in range(40)])
+    run = lab.experiment(outputs=[*outputs("latency_ms", [10] * 39), ABSENT])
+    assert lab.gate({"latency": {"p95_max_ms": 100}}, run)["status"] == "failed"

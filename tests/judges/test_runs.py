@@ -100,6 +100,7 @@ def test_runs_judged_by_different_models_are_not_compared(api, lab, model):
     lab.evaluate(candidate, judge)
     metrics = lab.get(candidate, f"compare/{baseline['id']}")["metrics"]
     assert {metric["status"] for metric in metrics} == {"config_mismatch"}
+    assert "judged by gpt-4o and the baseline by" in metrics[0]["sentence"]
 
 
 def test_a_failed_application_fails_without_a_call(lab, model):
