@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 from fastapi import Query
-from pydantic import Discriminator, Tag
+from pydantic import Discriminator, Field, Tag
 
 from api.dependencies import CurrentProject, Db
 from api.routing import make_router
@@ -26,11 +26,15 @@ router = make_router("Datasets")
 
 
 def _one_or_many(body: Any) -> str:
+    if isinstance(body, list):
+        return "list"
     return "batch" if isinstance(body, dict) and "items" in body else "item"
 
 
 NewItems = Annotated[
-    Annotated[ItemCreate, Tag("item")] | Annotated[ItemBatch, Tag("batch")],
+    Annotated[ItemCreate, Tag("item")]
+    | Annotated[ItemBatch, Tag("batch")]
+    | Annotated[list[ItemCreate], Field(min_length=1), Tag("list")],
     Discriminator(_one_or_many),
 ]
 
@@ -74,8 +78,10 @@ def list_items(db: Db, dataset_id: str, listing: Annotated[ItemListing, Query()]
 
 @router.post("/datasets/{dataset_id}/items", status_code=201)
 @requires(Scope.WRITE)
-def add_items(db: Db, dataset_id: str, new: NewItems) -> ItemView | ItemsAdded:
-    """Add an item, or `{"items": [...]}`. If the version has been evaluated, the next gets them."""
+def add_items(db: Db, dataset_id: str, new: NewItems) -> ItemView | list[ItemView] | ItemsAdded:
+    """Add an item, a list or `{"items": [...]}`, to the next version if this one is evaluated."""
+    if isinstance(new, list):
+        return editing.add_items(db, dataset_id, new).items
     if isinstance(new, ItemBatch):
         return editing.add_items(db, dataset_id, new.items)
     return editing.add_items(db, dataset_id, [new]).items[0]

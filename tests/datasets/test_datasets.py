@@ -118,3 +118,12 @@ def test_removing_an_item_spares_a_version_that_an_experiment_uses(lab):
     assert lab.api.delete(f"{path}/{second}").status_code == 404
     assert lab.api.delete(f"/datasets/{successor['dataset_id']}/items/{third}").status_code == 404
     assert len(lab.evaluate(experiment)["runs"][0]["results"]) == 2
+
+
+def test_a_list_of_items_is_added_whole_or_not_at_all(lab):
+    dataset = lab.dataset(0)
+    path = f"/datasets/{dataset['id']}/items"
+    for bad in ([], [{"input": "q"}, {"input": None}]):
+        body(lab.api.post(path, json=bad), 422)
+    added = body(lab.api.post(path, json=[{"input": "q0"}, {"input": "q1"}]), 201)
+    assert len(added) == 2 and added == lab.read(dataset["id"])["items"]
