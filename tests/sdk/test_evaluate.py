@@ -94,6 +94,17 @@ def test_a_metrics_failure_is_never_a_score(client):
     assert "6 of 10, 3 errors, 1 skipped" in str(result)
 
 
+def test_a_failed_task_gives_no_mean_to_a_metric_of_verdicts_alone():
+    def polite(output):
+        return opengrade.Score(None, label="PASS")
+
+    result = opengrade.evaluate(
+        ROWS, lambda text: None if text == "a" else text, polite, policy={"polite": {"min": 0.9}}
+    )
+    assert (result.scores["polite"].mean_score, result.scores["polite"].pass_rate) == (None, 0.9)
+    assert result.gate.passed
+
+
 def test_a_metrics_version_decides_whether_it_compares():
     def run(function, version, **options):
         return opengrade.evaluate(

@@ -63,12 +63,16 @@ class Metric:
         """The body of a client result. A failed task never scores better than an answer did."""
         scores = [self.worst, *(result["score"] for result in results if "score" in result)]
         worst = min(scores) if self.direction == "higher" else max(scores)
+        # Among verdicts that have no value, the failures' scores alone would make up the mean.
+        labels = {result.get("label") for result in results}
+        only_verdicts = len(scores) == 1 and labels & {"PASS", "FAIL"}
+        failed = {"label": "FAIL"} if only_verdicts else {"score": worst, "label": "FAIL"}
         return {
             "name": self.name,
             "threshold": finite_number(self.threshold),
             "direction": self.direction,
             "config": {"version": to_json(self.version)},
-            "results": results + [{**each, "score": worst, "label": "FAIL"} for each in failures],
+            "results": results + [each | failed for each in failures],
         }
 
 
