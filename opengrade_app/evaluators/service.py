@@ -5,11 +5,11 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import func
-from sqlalchemy.orm import aliased
-from sqlmodel import Session, col, exists, select
+from sqlmodel import Session, col, select
 
 from opengrade_app import jsontext, limits
+from opengrade_app.db.families import is_newest
+from opengrade_app.db.locks import take_turn
 from opengrade_app.db.tables import fetch
 from opengrade_app.errors import Conflict, Invalid, TooLarge
 from opengrade_app.evaluators.grading import EvaluatorType
@@ -66,14 +66,7 @@ def list_evaluators(
     if listing.name is not None:
         query = query.where(Evaluator.name == listing.name)
     if listing.latest:
-        later = aliased(Evaluator)
-        query = query.where(
-            ~exists().where(
-                col(later.project_id) == project_id,
-                col(later.name) == Evaluator.name,
-                col(later.version) > Evaluator.version,
-            )
-        )
+        query = query.where(is_newest(Evaluator))
     query = query.order_by(col(Evaluator.name), col(Evaluator.version).desc())
     rows = session.exec(query.offset(listing.offset).limit(listing.limit))
     return [EvaluatorView.model_validate(row) for row in rows]
@@ -128,8 +121,7 @@ def _ensure_version(
     found = session.exec(same).first()
     if found is None:
         # One lock a project, not a name, so that requests with several names cannot deadlock.
-        key = func.hashtextextended(f"evaluators {project_id}", 0)
-        session.execute(select(func.pg_advisory_xact_lock(key)))
+        take_turn(session, "evaluators", project_id)
         found = session.exec(same).first()
     if found is None:
         latest = session.exec(family.order_by(col(Evaluator.version).desc()).limit(1)).first()
