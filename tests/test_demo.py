@@ -69,6 +69,7 @@ def test_every_expected_answer_is_in_its_article():
 
 def test_demo_talks_only_to_its_own_server(demo, elsewhere):
     assert f"{demo.server.url}/projects/demo\n" in demo.server.output
+    assert "/projects/demo/production?range=7d\n" in demo.server.output
     elsewhere.setblocking(False)
     with pytest.raises(BlockingIOError):
         elsewhere.accept()
@@ -107,13 +108,21 @@ def test_new_release_answers_better_and_takes_more_tokens(demo):
     assert {("correct_answer", "improved"), ("token_budget", "regression")} <= statuses
 
 
+def test_each_experiment_has_its_app_config_and_the_metrics_set(demo):
+    configs = demo.get("/projects/demo/app-configs", name="Help desk")
+    [checks] = demo.get("/projects/demo/metrics-sets", name="Release checks")
+    for experiment, config in zip((demo.baseline, demo.candidate), configs, strict=True):
+        pinned = {"app_config_id": config["id"], "metrics_set_id": checks["id"]}
+        assert pinned.items() <= demo.get(f"/experiments/{experiment}").items()
+
+
 def test_second_run_adds_nothing(demo):
     def everything():
         totals = demo.production("monitoring")
         return (
             [
                 demo.get(f"/projects/demo/{each}")
-                for each in ("datasets", "experiments", "evaluators")
+                for each in ("datasets", "experiments", "evaluators", "app-configs", "metrics-sets")
             ],
             demo.get(f"/experiments/{demo.candidate}/runs"),
             demo.production("trace-scores/summary")["rows"],

@@ -1,11 +1,18 @@
 """The old and the new release on one dataset, scored by the server."""
 
-import dataclasses
 from datetime import datetime
 from typing import Any
 
 from opengrade.errors import NotFound
-from opengrade_app.demo.helpdesk.assistant import NEW, OLD, READER, Assistant, CannotAnswer, Release
+from opengrade_app.demo.helpdesk.assistant import (
+    INSTRUCTIONS,
+    NEW,
+    OLD,
+    READER,
+    Assistant,
+    CannotAnswer,
+    Release,
+)
 from opengrade_app.demo.helpdesk.content import QUESTIONS_FILE
 from opengrade_app.demo.recorder import Recorder
 from opengrade_app.demo.target import Target
@@ -19,10 +26,10 @@ EVALUATORS = {
 
 
 def run(target: Target) -> dict[str, str]:
-    dataset_id = _dataset(target)
-    baseline = _experiment(target, "Word match", OLD, dataset_id=dataset_id)
+    exam = {"dataset_id": _dataset(target), "metrics_set_id": _metrics_set(target)}
+    baseline = _experiment(target, "Word match", OLD, **exam)
     candidate = _experiment(
-        target, "BM25 with stemming", NEW, dataset_id=dataset_id, baseline_experiment_id=baseline
+        target, "BM25 with stemming", NEW, **exam, baseline_experiment_id=baseline
     )
     try:
         target.request("GET", "experiment-aliases", "main")
@@ -43,18 +50,34 @@ def _dataset(target: Target) -> str:
     return dataset["id"]
 
 
+def _metrics_set(target: Target) -> str:
+    description = "Is the answer right, was its article found, and what did it take?"
+    entries = [{"kind": name, "config": config} for name, config in EVALUATORS.items()]
+    fields = {"description": description, "entries": entries}
+    return target.ensure("metrics-sets", "Release checks", **fields)["id"]
+
+
+def _app_config(target: Target, release: Release) -> str:
+    """Each release is a version of one name, so that the two can be compared."""
+    name = "Help desk"
+    config = {
+        "description": f"Release {release.version}",
+        "prompt": {"system": INSTRUCTIONS},
+        "model": {"name": READER, "context_tokens": release.context_tokens},
+        "retrieval": {"ranker": release.ranker, "top_k": release.top_k},
+    }
+    for version in target.request("GET", "app-configs", params={"name": name}):
+        if config.items() <= version.items():
+            return version["id"]
+    return target.request("POST", "app-configs", json={"name": name, **config})["id"]
+
+
 def _experiment(target: Target, name: str, release: Release, **fields: str) -> str:
-    config = {"reader": READER, **dataclasses.asdict(release)}
-    version = config.pop("version")
-    experiment = target.ensure("experiments", name, version=version, model_config=config, **fields)
+    fields |= {"version": release.version, "app_config_id": _app_config(target, release)}
+    experiment = target.ensure("experiments", name, **fields)
     if experiment["status"] != "completed":
         _answer_items(target, release, experiment)
-        evaluator_ids = [
-            target.request("POST", "evaluators", json={"name": metric, "config": options})["id"]
-            for metric, options in EVALUATORS.items()
-        ]
-        body = {"evaluator_ids": evaluator_ids}
-        target.client.request("POST", "experiments", experiment["id"], "evaluate", json=body)
+        target.client.request("POST", "experiments", experiment["id"], "evaluate-pack")
     return experiment["id"]
 
 

@@ -46,7 +46,7 @@ def run(target: Target) -> dict[str, str]:
             scores.append({"trace_id": trace_id, **_coverage(visit.question, reply.text)})
         recorder.send()
         target.request("POST", "trace-scores", json={"scores": scores})
-    return {"A week of traces": target.page("/production")}
+    return {"A week of traces": target.page("/production?range=7d")}
 
 
 def _visits(day: int, start: datetime) -> Iterator[_Visit]:

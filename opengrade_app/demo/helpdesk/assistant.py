@@ -11,7 +11,7 @@ from opengrade_app.demo.helpdesk.search import RANKERS
 from opengrade_app.demo.recorder import Recorder
 
 READER = "sentence-picker"
-_INSTRUCTIONS = "Answer with the one sentence of these articles that fits the question best."
+INSTRUCTIONS = "Answer with the one sentence of these articles that fits the question best."
 _ORDER_NUMBER = re.compile(r"FW-\d+")
 _ORDER_STATES = ("being packed", "with the courier", "delivered")
 _ORDERS = {f"FW-{number}": _ORDER_STATES[number % 3] for number in range(1000, 1080)}
@@ -102,7 +102,7 @@ class Assistant:
             return [article for _, article in found]
 
     def _read(self, question: str, articles: list[Article]) -> Reply:
-        system = "\n\n".join([_INSTRUCTIONS, *(article.text for article in articles)])
+        system = "\n\n".join([INSTRUCTIONS, *(article.text for article in articles)])
         prompt_tokens = count_tokens(system) + count_tokens(question)
         request = {
             "llm.model_name": READER,
