@@ -56,8 +56,7 @@ def test_pages_cover_every_item_once(ranked):
 def test_each_side_has_its_output_or_the_items_own(new_lab):
     lab = new_lab(1)
     lab.use_dataset([{"input": "Sum?", "expected_output": "4", "actual_output": "4", "key": "a"}])
-    config = {"kind": "exact_match"}
-    evaluator = lab.lab.evaluator(name="exact", **config)
+    evaluator = lab.lab.evaluator(name="exact")
     baseline = lab.experiment()
     candidate = lab.experiment(outputs=[{"actual_output": "42", "context": {"latency_ms": 9}}])
     body = {"evaluator_ids": [evaluator["id"]]}

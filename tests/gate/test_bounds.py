@@ -83,8 +83,7 @@ def test_so_does_losing_over_five_percent_of_what_the_baseline_scored(new_lab, h
 def test_an_application_failure_counts_against_the_mean(new_lab):
     lab = new_lab(1)
     lab.use_dataset([{"input": n, "expected_output": "yes"} for n in range(4)])
-    config = {"kind": "exact_match"}
-    evaluator = lab.lab.evaluator(name="exact", **config)
+    evaluator = lab.lab.evaluator(name="exact")
     run = lab.experiment(outputs=[{"actual_output": "yes"}] * 2 + [{"error": "crashed"}, ABSENT])
     lab.call("POST", f"/experiments/{run}/evaluate", {"evaluator_ids": [evaluator["id"]]})
     check = lab.gate({"exact": {"min": 0.9}}, run)["checks"]["exact.min"]
