@@ -87,7 +87,7 @@ async def receive_traces(request: Request) -> Response:
     """Store OpenTelemetry spans, sent as protobuf or JSON. A 200 means that they are committed."""
     stored = await _store(request, Signal.SPANS)
     answer = ExportTraceServiceResponse()
-    if stored.n_rejected:
+    if stored.reason:
         answer.partial_success.rejected_spans = stored.n_rejected
         answer.partial_success.error_message = stored.reason
     return _respond(request, answer)

@@ -40,11 +40,16 @@ class Export:
     project_ids: dict[ProjectName, uuid.UUID] = field(default_factory=dict)
 
 
+# A request's traces that experiments read, by project and experiment.
+ToBind = dict[tuple[uuid.UUID, uuid.UUID], set[str]]
+
+
 class Stored(NamedTuple):
     """The request is committed, apart from the spans or log records that can never be stored."""
 
     n_rejected: int = 0
     reason: str = ""
+    to_bind: ToBind = {}
 
 
 class StoredBatch(NamedTuple):
@@ -54,6 +59,7 @@ class StoredBatch(NamedTuple):
     # With why each event was refused, or None.
     results: list[tuple[str, str | None]]
     scores: list[tuple[str, Any]]
+    to_bind: ToBind = {}
 
 
 class UnknownProjects(NamedTuple):

@@ -21,6 +21,11 @@ class Parcel:
     logs: Logs = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
 
+    @property
+    def trace_ids(self) -> set[str]:
+        named = {part.trace_id for part in (*self.spans, *self.changes)}
+        return named | {trace_id for trace_id, _span_id in self.logs}
+
     def add(self, other: "Parcel") -> None:
         self.spans += other.spans
         self.changes += other.changes

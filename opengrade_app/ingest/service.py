@@ -11,6 +11,7 @@ from sqlmodel import Session
 from opengrade_app import jsontext
 from opengrade_app.db.engine import call
 from opengrade_app.errors import Busy, Invalid, OpenGradeError
+from opengrade_app.experiments.binding import bind_traces
 from opengrade_app.ingest.intake import Intake
 from opengrade_app.ingest.messages import (
     Export,
@@ -53,6 +54,10 @@ async def take_in(
         raise Busy("The project was deleted just now. Send the spans again.")
     if isinstance(outcome, OpenGradeError):
         raise outcome
+    for (project_id, experiment_id), trace_ids in outcome.to_bind.items():
+        problems = await call(bind_traces, project_id, experiment_id, trace_ids)
+        if problems and isinstance(outcome, Stored):
+            outcome = outcome._replace(reason=outcome.reason or problems[0])
     return outcome
 
 

@@ -77,6 +77,26 @@ _SELECT_NAMED = """
         OFFSET 0
     ) AS span ORDER BY position
 """
+_SELECT_EXPERIMENTS = """
+    SELECT wanted.id, reader.id FROM unnest(%(traces)b::text[]) AS wanted (id), LATERAL (
+        SELECT experiment_id FROM traces
+        WHERE project_id = %(project)s AND trace_id = wanted.id AND experiment_id IS NOT NULL
+        UNION ALL
+        SELECT experiment_id FROM experiment_outputs WHERE trace_id = wanted.id
+        AND (SELECT project_id FROM experiments WHERE id = experiment_id) = %(project)s
+    ) AS reader (id)
+"""
+
+
+def experiments_reading(
+    connection: Connection, project_id: uuid.UUID, trace_ids: set[str]
+) -> dict[str, set[uuid.UUID]]:
+    """For each trace that has any, the experiments that it names or whose outputs name it."""
+    keys = {"project": project_id, "traces": list(trace_ids)}
+    readers: dict[str, set[uuid.UUID]] = {}
+    for trace_id, experiment_id in _execute(connection, _SELECT_EXPERIMENTS, keys):
+        readers.setdefault(trace_id, set()).add(experiment_id)
+    return readers
 
 
 def insert_or_lock_traces(connection: Connection, traces: Iterable[RolledUp]) -> set[str]:

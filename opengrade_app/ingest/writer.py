@@ -4,10 +4,8 @@ import logging
 import uuid
 
 import psycopg
-import pydantic_core
-from psycopg.types.json import set_json_dumps, set_json_loads
 
-from opengrade_app import jsontext, limits
+from opengrade_app import limits
 from opengrade_app.db.connections import connect
 from opengrade_app.errors import Busy, OpenGradeError
 from opengrade_app.ingest.draft import SpanKey
@@ -19,11 +17,12 @@ from opengrade_app.ingest.messages import (
     ProjectName,
     Stored,
     StoredBatch,
+    ToBind,
     UnknownProjects,
 )
 from opengrade_app.ingest.parcel import Parcel, write_parcel
 from opengrade_app.ingest.requests import Request, decode
-from opengrade_app.ingest.statements import Connection
+from opengrade_app.ingest.statements import Connection, experiments_reading
 
 _log = logging.getLogger(__name__)
 _DATABASE_IS_AWAY = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction)
@@ -90,7 +89,11 @@ class Writer:
             project_id: write_parcel(connection, project_id, held[project_id], parcel)
             for project_id, parcel in sorted(by_project.items())
         }
-        return [_outcome(request, ids, refused) for request in requests]
+        readers = {
+            project_id: experiments_reading(connection, project_id, parcel.trace_ids)
+            for project_id, parcel in by_project.items()
+        }
+        return [_outcome(request, ids, refused, readers) for request in requests]
 
     def _disconnect(self) -> None:
         if self._connection:
@@ -108,13 +111,23 @@ def _decode(export: Export) -> Request | OpenGradeError:
 
 
 def _outcome(
-    request: Request, ids: dict[ProjectName, uuid.UUID], refused: dict[uuid.UUID, set[SpanKey]]
+    request: Request,
+    ids: dict[ProjectName, uuid.UUID],
+    refused: dict[uuid.UUID, set[SpanKey]],
+    readers: dict[uuid.UUID, dict[str, set[uuid.UUID]]],
 ) -> Outcome:
     if not request.parcels.keys() <= ids.keys():
         return UnknownProjects(list(request.parcels))
+    to_bind: ToBind = {}
+    for name, parcel in request.parcels.items():
+        for trace_id in parcel.trace_ids & readers[ids[name]].keys():
+            for experiment_id in readers[ids[name]][trace_id]:
+                to_bind.setdefault((ids[name], experiment_id), set()).add(trace_id)
     if request.batch:
         (project_id,) = (ids[name] for name in request.parcels)
-        return _stored_batch(project_id, request.batch, refused[project_id])
+        return _stored_batch(project_id, request.batch, refused[project_id])._replace(
+            to_bind=to_bind
+        )
     reasons = request.rejections + [
         _TRACE_IS_FULL
         for name, parcel in request.parcels.items()
@@ -122,7 +135,7 @@ def _outcome(
         for span in parcel.spans
         if (span.trace_id, span.span_id) in keys
     ]
-    return Stored(len(reasons), reasons[0] if reasons else "")
+    return Stored(len(reasons), reasons[0] if reasons else "", to_bind)
 
 
 def _stored_batch(project_id: uuid.UUID, batch: Batch, refused: set[SpanKey]) -> StoredBatch:
@@ -139,8 +152,6 @@ def _connect() -> Connection:
     connection.autocommit = True
     # An exporter waits ten seconds in all. A plan cached while a table was small must not scan it.
     connection.execute("SET lock_timeout = '5s'; SET enable_seqscan = off")
-    set_json_dumps(jsontext.dumps, connection)
-    set_json_loads(pydantic_core.from_json, connection)
     return connection
 
 

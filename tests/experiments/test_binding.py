@@ -70,8 +70,10 @@ def trial(lab):
 
 
 def graded_outputs(lab, experiment):
+    arrived = lab.get(experiment, "outputs")
     lab.evaluate(experiment)
-    return lab.get(experiment, "outputs")
+    assert lab.get(experiment, "outputs") == arrived
+    return arrived
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
@@ -109,6 +111,7 @@ def test_a_trace_that_has_not_arrived_fails_its_item_and_says_so(lab, send, tria
     [result] = lab.evaluate(experiment)["runs"][0]["results"]
     assert result["label"] == "FAIL" and "has not arrived" in result["explanation"]
     send(late)
+    assert lab.get(experiment, "summary")["stale_evaluators"] == ["exact_match"]
     assert lab.evaluate(experiment)["runs"][0]["status"] == "passed"
     assert [run["stale"] for run in lab.get(experiment, "runs")] == [True, False]
 
@@ -172,8 +175,14 @@ def test_a_failed_root_fails_the_item_and_a_failed_tool_only_its_call(lab, send,
 
 def test_spans_that_name_no_item_of_the_experiment_are_kept_and_not_bound(lab, send, trial):
     experiment, item = trial
-    for names in (naming(experiment, {"id": UNKNOWN}), naming(experiment, item, 100)):
+    unknown = {"id": UNKNOWN}
+    for names in (
+        naming(experiment, unknown),
+        naming(unknown, item),
+        naming(experiment, item, 100),
+    ):
         stray = answering("a0", names)
-        send(stray)
+        warning = send(stray)["partialSuccess"]
+        assert "is no output" in warning["errorMessage"] and "rejectedSpans" not in warning
         assert lab.api.get(f"{lab.path}/traces/{stray['traceId']}").status_code == 200
     assert graded_outputs(lab, experiment) == []
