@@ -125,7 +125,11 @@ def test_second_run_adds_nothing(demo):
                 for each in ("datasets", "experiments", "evaluators", "app-configs", "metrics-sets")
             ],
             demo.get(f"/experiments/{demo.candidate}/runs"),
-            demo.production("trace-scores/summary")["rows"],
+            # A sum's last digit depends on the order in which the rows are read.
+            [
+                row | {"mean": round(row["mean"], 9)}
+                for row in demo.production("trace-scores/summary")["rows"]
+            ],
             [totals[figure] for figure in ("n_traces", "n_errors", "total_tokens", "latency")],
         )
 

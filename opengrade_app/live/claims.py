@@ -19,6 +19,10 @@ _LEASE = timedelta(seconds=STALLED_AFTER_SECONDS)
 
 def claim(session: Session, table: type[Work], limit: int, *only: Any, **also: Any) -> list[Work]:
     """Up to `limit` of the rows that are due, longest due first. `also` is set on each."""
+    # Idle workers ask several times a second, and this costs far less than building the claim.
+    probe = f"SELECT 1 FROM {table.__tablename__} WHERE due_at <= now() LIMIT 1"
+    if session.connection().exec_driver_sql(probe).first() is None:
+        return []
     due = select(table.id).where(col(table.due_at) <= func.now(), *only)
     taken = _free(due.order_by(col(table.due_at)).limit(limit))
     statement = update(table).where(col(table.id).in_(taken))

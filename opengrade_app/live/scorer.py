@@ -22,9 +22,9 @@ Job = tuple[Sequence[Claimable], Coroutine[Any, Any, None]]
 
 async def keep_scoring() -> None:
     await asyncio.gather(
-        _lane(LiveInteraction, _interactions, width=limits.MODEL_CALLS_IN_FLIGHT, pause=0.1),
-        _lane(TraceArrival, partial(_traces, for_judges=False), width=100, pause=0.5),
-        _lane(TraceArrival, partial(_traces, for_judges=True), width=32, pause=0.5),
+        _lane(LiveInteraction, _interactions, width=limits.MODEL_CALLS_IN_FLIGHT, pause=0.15),
+        _lane(TraceArrival, partial(_traces, for_judges=False), width=100, pause=1),
+        _lane(TraceArrival, partial(_traces, for_judges=True), width=32, pause=1),
     )
 
 
