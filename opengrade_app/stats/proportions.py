@@ -37,22 +37,34 @@ def wilson(successes: float, n: float, *, confidence: float = CONFIDENCE) -> Int
 
 def newcombe(counts: PairedCounts, *, confidence: float = CONFIDENCE) -> Interval | None:
     """The interval for the first pass rate less the second: Newcombe (1998), method 10."""
-    n = counts.n
     first_passes, second_passes = counts.both + counts.first_only, counts.both + counts.second_only
-    first = wilson(first_passes, n, confidence=confidence)
-    second = wilson(second_passes, n, confidence=confidence)
-    if first is None or second is None:
+    first, second = (first_passes, counts.n), (second_passes, counts.n)
+    return rate_difference(first, second, phi=_corrected_phi(counts), confidence=confidence)
+
+
+def rate_difference(
+    first: tuple[int, int],
+    second: tuple[int, int],
+    *,
+    phi: float = 0,
+    confidence: float = CONFIDENCE,
+) -> Interval | None:
+    """Newcombe's hybrid score interval, from each side's successes and n.
+
+    `phi` is the correlation of the two sides, which is 0 for separate samples.
+    """
+    one, other = wilson(*first, confidence=confidence), wilson(*second, confidence=confidence)
+    if one is None or other is None:
         return None
-    phi = _corrected_phi(counts)
 
-    def reach(one: float, other: float) -> float:
-        return math.sqrt(max(one * one - 2 * phi * one * other + other * other, 0))
+    def reach(a: float, b: float) -> float:
+        return math.sqrt(max(a * a - 2 * phi * a * b + b * b, 0))
 
-    first_rate, second_rate = first_passes / n, second_passes / n
+    first_rate, second_rate = first[0] / first[1], second[0] / second[1]
     delta = first_rate - second_rate
     return Interval(
-        low=max(delta - reach(first_rate - first.low, second.high - second_rate), -1.0),
-        high=min(delta + reach(first.high - first_rate, second_rate - second.low), 1.0),
+        low=max(delta - reach(first_rate - one.low, other.high - second_rate), -1.0),
+        high=min(delta + reach(one.high - first_rate, second_rate - other.low), 1.0),
     )
 
 

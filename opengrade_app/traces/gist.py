@@ -23,6 +23,8 @@ class Gist(NamedTuple):
     value: Any = None
     text: str = ""
     preview: str | None = None
+    # All of what the preview begins.
+    said: str = ""
 
 
 def input_of(attributes: Attributes) -> Gist:
@@ -71,7 +73,7 @@ def _gist(sent: Any, messages: list[Message], keys: tuple[str, ...]) -> Gist:
     preview = " ".join(opening.split())
     if len(preview) > PREVIEW_CHARACTERS:
         preview = preview[: PREVIEW_CHARACTERS - 1] + "…"
-    return Gist(value, _without_files(text), preview or None)
+    return Gist(value, _without_files(text), preview or None, brief)
 
 
 def _in_words(message: Message) -> str:
