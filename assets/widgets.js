@@ -21,11 +21,15 @@ function useKeptScroll() {
 
 /** Shows a page only once the server's state is for this URL. Later refinements keep it in place. */
 export function WhenLoaded({ loadedUrl, placeholder, children }) {
-  const { pathname, search } = useLocation();
+  const { pathname, search, hash } = useLocation();
   useKeptScroll();
   const [shownPath, setShownPath] = useState(null);
   const isCurrent = loadedUrl === pathname + search;
   if (isCurrent && shownPath !== pathname) setShownPath(pathname);
+  // The router looked for the fragment's target before it was drawn.
+  useEffect(() => {
+    if (isCurrent) document.getElementById(hash.slice(1))?.scrollIntoView();
+  }, [isCurrent]);
   if (shownPath !== pathname || !loadedUrl) return placeholder;
   return h("div", { className: "page", "aria-busy": !isCurrent }, children);
 }
@@ -131,4 +135,15 @@ export function Every({ seconds, onTick }) {
     return () => clearInterval(timer);
   }, [seconds]);
   return null;
+}
+
+/** Ticks like Every, and tells whether what it holds is being read and so must not move. */
+export function Followed({ seconds, isLive, onTick, children }) {
+  const box = useRef(null);
+  const isBeingRead = () =>
+    box.current.matches(":hover, :has(:focus-visible)") ||
+    box.current.getBoundingClientRect().top < 0 ||
+    (!getSelection().isCollapsed && box.current.contains(getSelection().anchorNode));
+  const ticks = isLive && h(Every, { seconds, onTick: () => onTick(isBeingRead()) });
+  return h("div", { ref: box, className: "followed" }, children, ticks);
 }

@@ -2,19 +2,38 @@ import reflex as rx
 
 from pages.components.frame import page
 from pages.components.layout import empty_state, page_header, section
-from pages.components.marks import icon
-from pages.components.traffic import traffic_summary
+from pages.components.marks import badge, icon
+from pages.components.traffic import how_to_connect, traffic_summary
 from pages.components.verdicts import metrics_table, verdict_banner
+from state.attention import Concern
 from state.overview import OverviewState
 
 
 @page("/projects/[slug]", title="Overview", section="Projects", state=OverviewState)
 def overview() -> rx.Component:
-    return rx.fragment(
-        page_header(OverviewState.project.name, lead=OverviewState.sentence),
-        _experiments(),
-        _production(),
+    state = OverviewState
+    settings = rx.el.a(
+        icon("settings-2"),
+        "Project settings",
+        href=f"{state.project.href}/settings",
+        class_name="button",
     )
+    return rx.fragment(
+        page_header(state.project.name, lead=state.sentence, actions=[settings]),
+        rx.cond(state.concerns, _attention()),
+        rx.cond(state.has_experiments, _experiments()),
+        _production(),
+        rx.cond(~state.has_experiments, _experiments()),
+    )
+
+
+def _attention() -> rx.Component:
+    def entry(concern: Concern) -> rx.Component:
+        parts = (badge(concern.kind), rx.el.span(concern.sentence), icon("chevron-right"))
+        return rx.el.li(rx.el.a(*parts, href=concern.href))
+
+    entries = rx.foreach(OverviewState.concerns, entry)
+    return section("Needs attention", rx.el.ul(entries, class_name="attention card"))
 
 
 def _experiments() -> rx.Component:
@@ -44,14 +63,9 @@ def _production() -> rx.Component:
     return section(
         "How is production doing?",
         rx.cond(
-            OverviewState.traffic.sentence,
+            OverviewState.connect_code,
+            how_to_connect(OverviewState.connect_code, OverviewState.look_for_traces),
             traffic_summary(OverviewState.traffic),
-            empty_state(
-                "activity",
-                "No production traces yet",
-                "Send traces with OpenTelemetry to see errors, latency and cost.",
-                rx.el.a("Connect your application", href=href, class_name="button"),
-            ),
         ),
         actions=[_onward("All traces", href)],
     )

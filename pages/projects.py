@@ -6,9 +6,9 @@ from opengrade_app import limits
 from pages.components.forms import button, form_dialog, text_field
 from pages.components.frame import page
 from pages.components.layout import empty_state, page_header, snippet
-from pages.components.marks import icon
-from pages.components.tables import Column, row_link, table
-from pages.components.widgets import local_time
+from pages.components.marks import badge, icon
+from pages.components.tables import Column, pager, row_link, table
+from pages.components.widgets import every, local_time
 from state.access import AccessState
 from state.figures import UNKNOWN
 from state.projects import NEW_PROJECT, ProjectRow, ProjectsState
@@ -22,7 +22,7 @@ def projects() -> rx.Component:
             lead=ProjectsState.sentence,
             actions=[rx.cond(AccessState.can_write, _new_project())],
         ),
-        rx.cond(ProjectsState.rows, _list(), _none_yet()),
+        rx.cond(ProjectsState.sentence, _list(), _none_yet()),
     )
 
 
@@ -36,16 +36,41 @@ def _list() -> rx.Component:
     def last(moment: str) -> rx.Component:
         return rx.el.span(rx.cond(moment, local_time(moment), UNKNOWN), class_name="soft")
 
-    numeric = functools.partial(Column, width="14%", is_numeric=True)
+    def health(row: ProjectRow) -> rx.Component:
+        return rx.el.a(badge(row.health), rx.el.small(row.health_note), href=row.health_href)
+
+    def latest(row: ProjectRow) -> rx.Component:
+        what = rx.el.small(row.experiments, title=row.experiments)
+        return rx.el.a(badge(row.outcome), what, href=row.experiments_href)
+
+    def settings(row: ProjectRow) -> rx.Component:
+        label = f"Retention and deletion of {row.name}"
+        return rx.el.a(
+            icon("settings-2"),
+            href=row.settings_href,
+            title=label,
+            aria_label=label,
+            class_name="button quiet",
+        )
+
+    numeric = functools.partial(Column, width="116px", is_numeric=True)
     columns = [
         Column("Project", name),
-        numeric("Traces, 24 h", lambda row: rx.el.a(row.traces, href=row.traces_href)),
+        Column("Health", health, width="140px"),
+        Column("Latest experiment", latest, width="21%"),
+        numeric(
+            "Traces, 24 h", lambda row: rx.el.a(row.traces, href=row.traces_href), width="96px"
+        ),
         numeric("Error rate, 24 h", errors),
-        numeric("Last trace", lambda row: last(row.last_trace_at), width="16%"),
-        numeric("Experiments", lambda row: rx.el.a(row.experiments, href=row.experiments_href)),
-        numeric("Last experiment", lambda row: last(row.last_experiment_at), width="16%"),
+        numeric("Last trace", lambda row: last(row.last_trace_at), width="144px"),
+        Column("Settings", settings, width="54px", is_title_hidden=True),
     ]
-    return table(ProjectsState.rows, columns, label="Projects")
+    paging = ProjectsState.paging
+    return rx.el.div(
+        table(ProjectsState.rows, columns, label="Projects"),
+        rx.cond(paging.back | paging.forward, pager(paging)),
+        class_name="section",
+    )
 
 
 def _new_project() -> rx.Component:
@@ -76,4 +101,5 @@ def _none_yet() -> rx.Component:
         "A project holds the traces and experiments of one application. Create one, or just "
         "send a trace and its project appears. To look around first, stop this server and run:",
         snippet("Shell", "opengrade demo"),
+        every(2, ProjectsState.load),
     )

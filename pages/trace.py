@@ -1,6 +1,7 @@
 import reflex as rx
 
 from pages.components.charts import axis
+from pages.components.collect import collect
 from pages.components.content import conversation, documents, folded, text
 from pages.components.frame import page
 from pages.components.layout import notice, page_header, tabs
@@ -17,6 +18,8 @@ def trace() -> rx.Component:
     head = TraceState.head
     to_failure = rx.el.a("Go to the error", href=head.failure_href, class_name="link")
     started = rx.el.div(rx.el.dt("Started"), rx.el.dd(local_time(head.started, "second")))
+    to_session = rx.el.a(head.session.label, href=head.session.value, class_name="link")
+    session = rx.el.div(rx.el.dt("Session"), rx.el.dd(to_session))
     return rx.el.div(
         page_header(
             head.name,
@@ -25,9 +28,10 @@ def trace() -> rx.Component:
             actions=[
                 rx.el.code(head.id, class_name="trace-id soft truncate"),
                 copy_button(head.id, label="Copy id"),
+                rx.cond(head.has_input, collect(head.id)),
             ],
         ),
-        facts(head.facts, started),
+        facts(head.facts, started, rx.cond(head.session.value, session)),
         folded_scores(TraceState.scores, TraceState.load),
         rx.el.div(_waterfall(), _span_panel(), key=head.id, class_name="trace-panes card"),
         class_name="trace",

@@ -1,7 +1,7 @@
 """The URL that a tab is on. It holds the view: filters, tab, selection and page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlencode
 
 from reflex.istate.data import RouterData
@@ -43,6 +43,9 @@ class Address:
     def page_number(self) -> int:
         digits = self.get("page")
         return max(int(digits), 1) if digits.isdecimal() and len(digits) < 8 else 1
+
+    def only(self, *names: str) -> "Address":
+        return replace(self, query={name: self.get(name) for name in names})
 
     def changed(self, changes: Mapping[str, object]) -> str:
         """A link to this view with some parameters changed. An empty value removes one."""

@@ -24,6 +24,8 @@ class BarChart:
     top: str = ""
     ticks: list[str] = field(default_factory=list)
     precision: str = "minute"
+    note: str = ""
+    """Why there is nothing to draw."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,10 @@ def percent(share: float | None) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")
 
 
+def percent_range(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"
+
+
 def duration(milliseconds: float | None) -> str:
     if milliseconds is None:
         return UNKNOWN
@@ -46,6 +50,13 @@ def dollars(amount: float | None) -> str:
     if 0 < amount < 0.00001:
         return "<$0.00001"
     return f"${amount:.5f}".rstrip("0") if 0 < amount < 0.009995 else f"${amount:,.2f}"
+
+
+def cost(amount: float | None, n_unpriced: int) -> str:
+    """A model with no known price never reads as free."""
+    if n_unpriced:
+        return f"≥ {dollars(amount)}" if amount else "unpriced"
+    return dollars(amount)
 
 
 def size(n_bytes: int) -> str:

@@ -17,6 +17,7 @@ from state.verdicts import Verdict, title_of, usual_baseline, verdict_of
 class Latest:
     title: str = ""
     href: str = ""
+    worse_on: str = ""
     verdict: Verdict = field(default_factory=Verdict)
 
 
@@ -32,5 +33,6 @@ async def read_latest(project_id: uuid.UUID, home: str, newest_first: Sequence[B
     return Latest(
         title=f"{title_of(candidate)} against {title_of(baseline)}",
         href=links.comparison(home, baseline=baseline_id, candidate=candidate.id),
+        worse_on=", ".join(metric.name for metric in comparison.regressions),
         verdict=verdict_of(comparison, home),
     )

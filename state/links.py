@@ -6,13 +6,33 @@ from urllib.parse import quote
 
 from state.address import with_query
 
+TRACES = "#traces"
+"""The trace table, on the Production page."""
+
 
 def project(slug: str) -> str:
     return f"/projects/{quote(slug)}"
 
 
+def project_settings(home: str) -> str:
+    return f"{home}/settings"
+
+
 def production(home: str, **query: object) -> str:
     return with_query(f"{home}/production", query)
+
+
+def traces(home: str, **query: object) -> str:
+    return production(home, **query) + TRACES
+
+
+def session(home: str, session_id: str) -> str:
+    # An id such as ".." would not survive in a path.
+    return with_query(f"{home}/production/session", {"id": session_id})
+
+
+def alerts(home: str, **query: object) -> str:
+    return with_query(f"{home}/production/alerts", query)
 
 
 def trace(home: str, trace_id: str) -> str:

@@ -31,7 +31,7 @@ _CAUSES = {
     Cause.SKIPPED: Badge(label="Skipped"),
     Cause.FAILED: Badge(label="Grader error", tone="warning"),
 }
-_SOURCES = {Source.SDK: "Application", Source.HUMAN: "End user", Source.JUDGE: "Judge"}
+SOURCES = {Source.SDK: "Application", Source.HUMAN: "End user", Source.JUDGE: "Judge"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +129,7 @@ def _row(
     label, tone = _VERDICTS[score.label]
     about: list[str | None] = ["On the trace"] if is_joined else []
     if isinstance(score, TraceScoreView) and score.evaluator_id is None:
-        about += [_SOURCES[score.source], score.end_user or score.author]
+        about += [SOURCES[score.source], score.end_user or score.author]
     # Anyone can write a score's metadata, so only our own evaluators' is read.
     details = score.metadata if score.evaluator_id else {}
     about.append(details.get("model"))

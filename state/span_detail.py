@@ -9,7 +9,6 @@ from state import figures
 from state.address import Address
 from state.content import Document, Message, Reader, Text
 from state.parts import Choice, Fact, known_facts
-from state.traffic import cost
 from state.waterfall import kind_label
 
 
@@ -67,8 +66,8 @@ def span_detail(address: Address, span: SpanOutline, content: SpanContent) -> Sp
                 "Tool": content.tool_name,
                 "Tokens": tokens(span),
                 "Cached": content.cache_read_tokens and figures.count(content.cache_read_tokens),
-                "Cost": cost(
-                    span, bool(span.model and span.total_tokens and span.cost_usd is None)
+                "Cost": figures.cost(
+                    span.cost_usd, bool(span.model and span.total_tokens and span.cost_usd is None)
                 ),
                 "Span": span.span_id,
             }

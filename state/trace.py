@@ -10,14 +10,14 @@ from opengrade_app.live.reasons import trace_grading
 from opengrade_app.live.schemas import TraceGrading
 from opengrade_app.traces.detail import get_outline, get_span
 from opengrade_app.traces.schemas import SpanOutline, TraceOutline
-from state import figures
+from state import figures, links
 from state.address import Address, with_query
 from state.calls import call
+from state.collect import read_collected
 from state.frame import FrameState, PageState
-from state.parts import Fact, known_facts
+from state.parts import Fact, Option, known_facts
 from state.scores_panel import ScoresPanel, read_scores
 from state.span_detail import SpanDetail, span_detail, tokens
-from state.traffic import cost
 from state.waterfall import SpanRow, waterfall
 
 
@@ -30,6 +30,8 @@ class TraceHead:
     sentence: str = ""
     failure_href: str = ""
     started: str = ""
+    session: Option = field(default_factory=Option)
+    has_input: bool = False
     facts: list[Fact] = field(default_factory=list)
     axis: list[str] = field(default_factory=list)
     gap: str = ""
@@ -58,6 +60,7 @@ class TraceState(PageState, FrameState):
         if drawn != self._drawn:
             rows, axis = waterfall(trace)
             self.head, self.rows, self._drawn = _head(address, trace, rows, axis), rows, drawn
+            await read_collected(self, [trace.trace_id])
             self._graded = None
         spans = {span.span_id: span for span in trace.spans}
         span = (
@@ -74,6 +77,7 @@ class TraceState(PageState, FrameState):
 
 def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list[str]) -> TraceHead:
     failure = _first_failure(trace.spans)
+    home = links.project(address.segments["slug"])
     orphans = sum(row.lacks_parent for row in rows)
     return TraceHead(
         id=trace.trace_id,
@@ -82,14 +86,18 @@ def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list
         sentence=_sentence(trace, failure),
         failure_href=with_query(address.path, {"span": failure.span_id}) if failure else "",
         started=trace.start_time.isoformat(),
+        session=Option(label=trace.session_id, value=links.session(home, trace.session_id))
+        if trace.session_id and not trace.experiment_id
+        else Option(),
+        has_input=bool(trace.input),
         facts=known_facts(
             {
                 "Tokens": tokens(trace),
-                "Cost": cost(trace, trace.n_unpriced),
+                "Cost": figures.cost(trace.cost_usd, trace.n_unpriced),
                 "Environment": trace.environment,
                 "Version": trace.version,
                 "User": trace.user_id,
-                "Session": trace.session_id,
+                "Session": trace.experiment_id and trace.session_id,
                 "Tags": ", ".join(trace.tags),
             }
         ),

@@ -1,20 +1,22 @@
 """Production traffic in a stretch of time, as a sentence, figures and charts."""
 
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from pydantic import ValidationError
 
-from opengrade_app.monitoring.schemas import Health, Monitoring, MonitoringQuery, TrafficBucket
+from opengrade_app.monitoring.schemas import Health, Monitoring, MonitoringQuery, Window
 from opengrade_app.monitoring.service import get_monitoring
-from opengrade_app.traces.schemas import Period, Usage
-from state import charts, figures
+from opengrade_app.traces.schemas import Period
+from state import figures, links
 from state.address import Address
 from state.calls import call
-from state.charts import Bar, BarChart
-from state.parts import Stat
+from state.parts import Option, Stat
+from state.traffic_charts import ScoreCard, TrafficCharts, score_cards, traffic_charts
+
+SHARED = ("range", "since", "until", "environment", "version")
+"""The parameters that drive every view of production."""
 
 _DAY = timedelta(days=1)
 
@@ -42,6 +44,19 @@ class Stretch:
     key: str
     period: Period
 
+    @property
+    def phrase(self) -> str:
+        return RANGES[self.key].phrase if self.key else "in this period"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether traces that start now belong to it."""
+        return bool(self.key) or not self.period.until or self.period.until > datetime.now(UTC)
+
+    def window(self, address: Address) -> Window:
+        where = {name: address.get(name) for name in ("environment", "version")}
+        return Window.model_validate(dict(self.period) | where)
+
     @classmethod
     def of(cls, address: Address, first_trace: datetime, last_trace: datetime) -> "Stretch":
         if address.get("since"):
@@ -61,34 +76,39 @@ class Stretch:
 class Traffic:
     sentence: str = ""
     stats: list[Stat] = field(default_factory=list)
-    volume: BarChart = field(default_factory=BarChart)
-    latency: BarChart = field(default_factory=BarChart)
+    charts: TrafficCharts = field(default_factory=TrafficCharts)
+    scores: list[ScoreCard] = field(default_factory=list)
+    more_scores: Option = field(default_factory=Option)
 
 
 async def read_traffic(
     project_id: uuid.UUID, stretch: Stretch, zone: str, list_at: Address
 ) -> Traffic:
     """Every figure links to its traces in the list at `list_at`."""
-    try:
-        query = MonitoringQuery(**dict(stretch.period), timezone=zone)
-    except ValidationError:
-        query = MonitoringQuery(**dict(stretch.period))
+    query = MonitoringQuery(**dict(stretch.window(list_at)), timezone=known_zone(zone))
     totals = await call(get_monitoring, project_id, query)
-    most = charts.round_up(max(bucket.n_traces for bucket in totals.traffic))
-    slowest = charts.round_up(max(bucket.latency.p90_ms or 0 for bucket in totals.traffic))
+    # No figure heeds the table's own filters, so its link must drop them.
+    counted = list_at.only(*SHARED, "scores")
+    scores, more_scores = score_cards(totals, counted)
     return Traffic(
-        sentence=_sentence(totals, RANGES[stretch.key].phrase if stretch.key else "in this period"),
-        stats=_stats(totals, list_at),
-        volume=_chart(totals, list_at, most, f"{most:,.10g}", _volume),
-        latency=_chart(totals, list_at, slowest, figures.duration(slowest), _latency),
+        sentence=_sentence(totals, _where(query) + stretch.phrase),
+        stats=_stats(totals, counted),
+        charts=traffic_charts(totals, counted),
+        scores=scores,
+        more_scores=more_scores,
     )
 
 
-def cost(usage: Usage, n_unpriced: int) -> str:
-    """A model with no known price never reads as free."""
-    if usage.cost_usd is None:
-        return "unpriced" if n_unpriced else figures.UNKNOWN
-    return f"{'≥ ' if n_unpriced else ''}{figures.dollars(usage.cost_usd)}"
+def known_zone(name: str) -> str:
+    try:
+        return MonitoringQuery(timezone=name).timezone
+    except ValidationError:
+        return "UTC"
+
+
+def _where(window: Window) -> str:
+    version = f"of version {window.version} " if window.version else ""
+    return version + (f"in {window.environment} " if window.environment else "")
 
 
 def _sentence(health: Health, when: str) -> str:
@@ -100,81 +120,42 @@ def _sentence(health: Health, when: str) -> str:
     return f"{traces}, {health.n_errors:,} with an error ({figures.percent(health.error_rate)})."
 
 
-def _stats(health: Health, list_at: Address) -> list[Stat]:
-    latency, tokens = health.latency, (health.prompt_tokens, health.completion_tokens)
+def _stats(totals: Monitoring, list_at: Address) -> list[Stat]:
+    def rows(**filters: object) -> str:
+        return list_at.refined(filters) + links.TRACES
+
+    latency, tokens = totals.latency, (totals.prompt_tokens, totals.completion_tokens)
+    unpriced = f"No price for {figures.counted(totals.n_unpriced, 'trace')}"
     return [
-        Stat(
-            label="Traces",
-            value=figures.count(health.n_traces),
-            href=list_at.refined({"status": None, "search": None}),
-        ),
+        Stat(label="Traces", value=figures.count(totals.n_traces), href=rows()),
         Stat(
             label="Error rate",
-            value=figures.percent(health.error_rate),
-            note=f"{health.n_errors:,} of {health.n_traces:,}",
-            href=list_at.refined({"status": "error", "search": None}),
+            value=figures.percent(totals.error_rate),
+            note=f"{totals.n_errors:,} of {totals.n_traces:,}",
+            href=rows(status="error"),
         ),
         Stat(
             label="Median latency",
             value=figures.duration(latency.p50_ms),
             note=f"p90 {figures.duration(latency.p90_ms)} · p99 {figures.duration(latency.p99_ms)}",
+            href=rows(),
         ),
         Stat(
             label="Tokens",
-            value=figures.compact(health.total_tokens),
+            value=figures.compact(totals.total_tokens),
             note="{} in · {} out".format(*map(figures.compact, tokens)) if any(tokens) else "",
+            href=rows(),
         ),
         Stat(
             label="Cost",
-            value=cost(health, health.n_unpriced),
-            note=f"No price for {figures.counted(health.n_unpriced, 'trace')}"
-            if health.n_unpriced
-            else "",
+            value=figures.cost(totals.cost_usd, totals.n_unpriced),
+            note=unpriced if totals.n_unpriced else "",
+            href=rows(),
+        ),
+        Stat(
+            label="Needs review",
+            value=figures.count(totals.n_needs_review),
+            note="Traces and interactions",
+            href=rows(needs_review=1),
         ),
     ]
-
-
-Reading = tuple[float | None, float | None, str]
-
-
-def _volume(bucket: TrafficBucket) -> Reading:
-    caption = f"{figures.counted(bucket.n_traces, 'trace')}, {bucket.n_errors:,} with an error"
-    return bucket.n_traces, bucket.n_errors, caption
-
-
-def _latency(bucket: TrafficBucket) -> Reading:
-    median, slow = bucket.latency.p50_ms, bucket.latency.p90_ms
-    caption = f"median {figures.duration(median)}, p90 {figures.duration(slow)}"
-    return slow, median, f"{caption} (n = {bucket.n_traces:,})" if bucket.n_traces else "No traces"
-
-
-def _chart(
-    totals: Monitoring,
-    list_at: Address,
-    top: float,
-    top_label: str,
-    read: Callable[[TrafficBucket], Reading],
-) -> BarChart:
-    def bar(bucket: TrafficBucket) -> Bar:
-        whole, part, caption = read(bucket)
-        # The outer buckets reach past the period, and their links must lead to what they count.
-        since, until = max(bucket.start, totals.since), min(bucket.end, totals.until)
-        return Bar(
-            start=bucket.start.isoformat(),
-            height=charts.share(whole, top),
-            part=charts.share(part, top),
-            caption=caption,
-            href=list_at.refined(
-                {"range": None, "since": since.isoformat(), "until": until.isoformat()}
-            ),
-        )
-
-    bars = list(map(bar, totals.traffic))
-    return BarChart(
-        bars=bars,
-        top=top_label if totals.n_traces else "",
-        ticks=charts.ends_and_middle(
-            [*(bar.start for bar in bars), totals.traffic[-1].end.isoformat()]
-        ),
-        precision="day" if totals.bucket_seconds >= _DAY.total_seconds() else "minute",
-    )

@@ -45,10 +45,10 @@ def list_events(session: Session, project_id: uuid.UUID, listing: EventListing) 
 
 async def send_test(rule_id: uuid.UUID | str, *, project_id: uuid.UUID | None = None) -> EventView:
     """Send a test notification and wait to see how that went. The rule's state stays as it is."""
-    return (await once_tried([await call(_record_test, rule_id, project_id)]))[0]
+    return (await once_tried([await call(record_test, rule_id, project_id)]))[0]
 
 
-def _record_test(
+def record_test(
     session: Session, rule_id: uuid.UUID | str, project_id: uuid.UUID | None
 ) -> EventView:
     rule = fetch(session, AlertRule, rule_id, project_id=project_id, lock=True)

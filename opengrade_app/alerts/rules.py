@@ -64,7 +64,7 @@ def update_rule(
 ) -> RuleView:
     rule = fetch(session, AlertRule, rule_id, project_id=project_id, lock=True)
     before, kept = Watch.model_validate(rule), rule.model_dump(include=_STORED)
-    if change.metric and rule.min_samples == _usual_min_samples(before.metric):
+    if change.metric and rule.min_samples == usual_min_samples(before.metric):
         # A rate's 10 would keep a rule on traffic from ever seeing an outage.
         kept["min_samples"] = None
     given = change.model_dump(include=_STORED, exclude_unset=True)
@@ -91,7 +91,7 @@ def view_of(rule: AlertRule) -> RuleView:
     )
 
 
-def _usual_min_samples(metric: AlertMetric) -> int:
+def usual_min_samples(metric: AlertMetric) -> int:
     return 0 if metric in metrics.TOTALS else _USUAL_MIN_SAMPLES
 
 
@@ -99,7 +99,7 @@ def _checked(rule: RuleCreate) -> RuleCreate:
     """With its defaults filled in, and without the fields that mean nothing to it."""
     rule = rule.model_copy()
     if rule.min_samples is None:
-        rule.min_samples = _usual_min_samples(rule.metric)
+        rule.min_samples = usual_min_samples(rule.metric)
     if rule.metric not in metrics.OF_SCORES:
         rule.score_name = None
     if rule.metric not in metrics.OF_A_NAMED_SCORE:

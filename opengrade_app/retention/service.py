@@ -41,6 +41,11 @@ def set_retention(session: Session, project_id: uuid.UUID, change: RetentionChan
     return get_retention(session, project_id)
 
 
+def try_retention(session: Session, project_id: uuid.UUID, days: int) -> Counts:
+    """What a purge would delete now under another period."""
+    return count_expired(session, Expiry(project_id, now() - timedelta(days=days)))
+
+
 def purge(project_id: uuid.UUID, *, dry_run: bool = False) -> Purge:
     """Works in transactions of its own. If the period is changed meanwhile, it stops."""
     with transaction() as session:

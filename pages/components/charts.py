@@ -9,9 +9,22 @@ from state.charts import Bar, BarChart, Interval
 
 
 def bar_chart(
-    chart: BarChart | Any, *, title: str, whole: str, part: str, look: str
+    chart: BarChart | Any, *, title: str, whole: str, look: str, part: str = ""
 ) -> rx.Component:
-    """Bars over time, each a link to its stretch. `look` is `errors` or `range`."""
+    """`look` is `errors`, `range` or `plain`."""
+    legend = {"whole": whole, "part": part}
+    return rx.el.figure(
+        rx.el.figcaption(
+            rx.el.strong(title),
+            *(rx.el.span(rx.el.i(class_name=key), name) for key, name in legend.items() if name),
+        ),
+        bars(chart),
+        class_name=f"chart card {look}",
+    )
+
+
+def bars(chart: BarChart | Any) -> rx.Component:
+    """Bars over time, each a link to its stretch."""
 
     def bar(shown: Bar) -> rx.Component:
         return rx.el.a(
@@ -28,19 +41,13 @@ def bar_chart(
             tab_index=-1,
         )
 
-    return rx.el.figure(
-        rx.el.figcaption(
-            rx.el.strong(title),
-            rx.el.span(rx.el.i(class_name="whole"), whole),
-            rx.el.span(rx.el.i(class_name="part"), part),
-        ),
+    return rx.fragment(
         rx.el.span(chart.top, class_name="chart-top"),
-        rx.el.div(rx.foreach(chart.bars, bar), class_name="bars"),
+        rx.el.div(rx.foreach(chart.bars, bar), data_note=chart.note, class_name="bars"),
         rx.el.div(
             rx.foreach(chart.ticks, lambda tick: local_time(tick, chart.precision)),
             class_name="axis",
         ),
-        class_name=f"chart card {look}",
     )
 
 

@@ -51,3 +51,7 @@ def check_field(label: Words, name: Words, **props: Any) -> rx.Component:
         rx.el.span(label, class_name="truncate"),
         class_name="check",
     )
+
+
+def hidden_field(name: str, value: Words) -> rx.Component:
+    return rx.el.input(type="hidden", name=name, value=value)

@@ -16,7 +16,7 @@ def button(*children: Any, look: Look = "", **props: Any) -> rx.Component:
     return rx.el.button(*children, class_name=f"button {look}", **{"type": "button", **props})
 
 
-def text_field(label: str, name: str, *, hint: Words = "", **props: Any) -> rx.Component:
+def text_field(label: Words, name: str, *, hint: Words = "", **props: Any) -> rx.Component:
     hint_id = f"{name}-hint"
     box = rx.el.input(
         name=name, auto_complete="off", aria_describedby=hint_id, class_name="input", **props
@@ -53,7 +53,7 @@ def search_filter(label: str, parameter: str, current: Words) -> rx.Component:
 
 
 def form_dialog(
-    name: str,
+    name: Words,
     *fields: rx.Component,
     trigger: rx.Component,
     title: Words,
@@ -61,6 +61,7 @@ def form_dialog(
     action: str,
     on_submit: Any,
     look: Look = "primary",
+    on_open: Any = None,
 ) -> rx.Component:
     """`on_submit` wraps its work in `_attempt(name)`, which shows a refusal here or closes it."""
     return rx.dialog.root(
@@ -78,6 +79,7 @@ def form_dialog(
                 ),
                 on_submit=on_submit,
             ),
+            on_open_auto_focus=on_open or [],
             class_name="dialog",
         ),
         open=FrameState.open_dialog == name,

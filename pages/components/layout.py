@@ -51,7 +51,7 @@ def segments(choices: Any, *, label: str) -> rx.Component:
     return rx.el.nav(rx.foreach(choices, _choice), aria_label=label, class_name="segments")
 
 
-def problem(place: str) -> rx.Component:
+def problem(place: Words) -> rx.Component:
     """What `_attempt(place)` in a handler was refused with."""
     message = FrameState.problems[place]
     return rx.cond(

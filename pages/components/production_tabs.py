@@ -7,8 +7,11 @@ from state.production_tabs import ProductionTabsState
 
 TABS = {
     "Traffic": "/production",
+    "Versions": "/production/versions",
+    "Sessions": "/production/sessions",
     "Interactions": "/interactions",
     "Live scoring": "/live-scoring",
+    "Alerts": "/production/alerts",
 }
 
 

@@ -58,6 +58,13 @@ class Every(_Widget):
     on_tick: rx.EventHandler[no_args_event_spec]
 
 
+class Followed(_Widget):
+    tag = "Followed"
+    seconds: rx.Var[int]
+    is_live: rx.Var[bool]
+    on_tick: rx.EventHandler[passthrough_event_spec(bool)]
+
+
 class JsonView(rx.Component):
     library = "$/public/json_view.js"
     tag = "JsonView"
@@ -116,6 +123,11 @@ def checkbox(label: Words, is_checked: Any, on_toggle: Any) -> rx.Component:
 def every(seconds: int, on_tick: Any) -> rx.Component:
     """Sends an event over and over, while it is on the page and the tab is in sight."""
     return Every.create(seconds=seconds, on_tick=on_tick.temporal)
+
+
+def followed(*children: Any, seconds: int, is_live: Any, on_tick: Any) -> rx.Component:
+    """Like `every`. `on_tick` is told whether the children are being read, and must not move."""
+    return Followed.create(*children, seconds=seconds, is_live=is_live, on_tick=on_tick.temporal)
 
 
 def tree(

@@ -40,6 +40,12 @@ def export(api, project, headers=None, **body):
     api.post(api.base_url.join("/v1/traces"), headers=headers, **body).raise_for_status()
 
 
+def post_scores(api, project, *scores):
+    """Each score is a trace id, a name and a value."""
+    sent = [dict(zip(("trace_id", "name", "value"), each, strict=True)) for each in scores]
+    api.post(f"/projects/{project['id']}/trace-scores", json={"scores": sent}).raise_for_status()
+
+
 def rows(page, table):
     return page.get_by_role("table", name=table).locator("tbody tr")
 
