@@ -47,9 +47,9 @@ ToBind = dict[tuple[uuid.UUID, uuid.UUID], set[str]]
 class Stored(NamedTuple):
     """The request is committed, apart from the spans or log records that can never be stored."""
 
-    n_rejected: int = 0
-    reason: str = ""
-    to_bind: ToBind = {}
+    n_rejected: int
+    reason: str
+    to_bind: ToBind
 
 
 class StoredBatch(NamedTuple):
@@ -59,7 +59,7 @@ class StoredBatch(NamedTuple):
     # With why each event was refused, or None.
     results: list[tuple[str, str | None]]
     scores: list[tuple[str, Any]]
-    to_bind: ToBind = {}
+    to_bind: ToBind
 
 
 class UnknownProjects(NamedTuple):

@@ -125,9 +125,7 @@ def _outcome(
                 to_bind.setdefault((ids[name], experiment_id), set()).add(trace_id)
     if request.batch:
         (project_id,) = (ids[name] for name in request.parcels)
-        return _stored_batch(project_id, request.batch, refused[project_id])._replace(
-            to_bind=to_bind
-        )
+        return _stored_batch(project_id, request.batch, refused[project_id], to_bind)
     reasons = request.rejections + [
         _TRACE_IS_FULL
         for name, parcel in request.parcels.items()
@@ -138,13 +136,15 @@ def _outcome(
     return Stored(len(reasons), reasons[0] if reasons else "", to_bind)
 
 
-def _stored_batch(project_id: uuid.UUID, batch: Batch, refused: set[SpanKey]) -> StoredBatch:
+def _stored_batch(
+    project_id: uuid.UUID, batch: Batch, refused: set[SpanKey], to_bind: ToBind
+) -> StoredBatch:
     results: list[tuple[str, str | None]] = [
         (event_id, _TRACE_IS_FULL if (change.trace_id, change.span_id) in refused else None)
         for event_id, change in batch.changes
     ]
     results += [(event_id, None) for event_id in batch.dropped]
-    return StoredBatch(project_id, [*results, *batch.errors], batch.scores)
+    return StoredBatch(project_id, [*results, *batch.errors], batch.scores, to_bind)
 
 
 def _connect() -> Connection:
