@@ -15,8 +15,7 @@ from starlette.requests import ClientDisconnect
 from api.errors import error_headers
 from api.routing import Route, make_router
 from opengrade_app.access.scopes import Scope, requires
-from opengrade_app.errors import Invalid, OpenGradeError
-from opengrade_app.ingest.intake import Unsupported
+from opengrade_app.errors import Invalid, OpenGradeError, Unsupported
 from opengrade_app.ingest.messages import Signal, Stored
 from opengrade_app.ingest.service import export
 

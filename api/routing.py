@@ -12,7 +12,7 @@ from starlette.types import Scope as AsgiScope
 from api.guard.requests import caller_of, limit_body
 from opengrade_app import jsontext, limits
 from opengrade_app.access.scopes import Scope, required_scope
-from opengrade_app.errors import Unprocessable
+from opengrade_app.errors import Unprocessable, Unsupported
 
 # A lone surrogate, which no decoded path can hold.
 _SLASH = "\ud82f"
@@ -64,6 +64,13 @@ class Route(APIRoute):
             if needed is not Scope.PUBLIC:
                 request.state.principal = await caller_of(request)
                 request.state.principal.require(needed)
+            encoding = request.headers.get("content-encoding", "").strip().lower()
+            # The routes that decompress read their bodies themselves, and so declare none.
+            if self.body_field and encoding not in ("", "identity"):
+                raise Unsupported(
+                    "Only the OTLP routes and Langfuse's ingestion route take compression. "
+                    "Send this body as it is, without Content-Encoding."
+                )
             receive = limit_body(request, request.receive, max_bytes)
             scope = request.scope
             scope["query_string"] = scope["query_string"].replace(b"%00", b"%EF%BF%BD")

@@ -39,6 +39,10 @@ class TooLarge(OpenGradeError):
     status = 413
 
 
+class Unsupported(OpenGradeError):
+    status = 415
+
+
 class Unprocessable(OpenGradeError):
     """Input of the wrong shape."""
 

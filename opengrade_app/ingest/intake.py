@@ -6,16 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from opengrade_app import limits
-from opengrade_app.errors import Busy, Invalid, OpenGradeError, TooLarge
+from opengrade_app.errors import Busy, Invalid, TooLarge, Unsupported
 
 # zlib tells gzip from deflate by the first bytes.
 _GZIP_OR_DEFLATE = 32 + zlib.MAX_WBITS
 _INFLATE_STEP = 256 * limits.KIB
 _OVERLOADED = "The server is taking in all it can. Send the spans again in a moment."
-
-
-class Unsupported(OpenGradeError):
-    status = 415
 
 
 class Intake:

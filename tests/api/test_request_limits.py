@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -34,6 +35,13 @@ def test_oversized_body_is_413(api, chunked):
     )
     assert answer.status_code == 413
     assert "64 MiB" in answer.json()["detail"]
+
+
+def test_a_compressed_body_is_415(api):
+    headers = JSON | {"content-encoding": "gzip"}
+    answer = api.post("/projects", content=gzip.compress(b'{"name": "a"}'), headers=headers)
+    assert answer.status_code == 415
+    assert "OTLP" in answer.json()["detail"]
 
 
 json_values = st.recursive(
