@@ -93,10 +93,9 @@ def test_a_503_is_tried_again_only_where_that_is_safe(relay, project):
             assert len(relay.requests) == tries
 
 
-def test_retention_is_set_on_the_configured_project(relay, project):
-    opengrade.init(project["slug"], url=relay.url)
-    relay.fault = lambda method, _path: method == "PUT" and 200
-    opengrade.Client().projects.set_retention(30)
-    method, path, body = relay.requests[-1]
-    assert (method, path) == ("PUT", f"/api/v1/projects/{project['id']}/retention")
-    assert json.loads(body) == {"retention_days": 30}
+@pytest.mark.usefixtures("connected")
+def test_retention_is_set_on_the_configured_project(api, project):
+    with opengrade.Client() as client:
+        for days in (30, None):
+            assert client.projects.set_retention(days)["retention_days"] == days
+            assert api.get(f"/projects/{project['id']}/retention").json()["effective_days"] == days
