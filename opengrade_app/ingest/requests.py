@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from opengrade_app import jsontext, limits
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import TooLarge
 from opengrade_app.ingest import logs, otlp_json, otlp_protobuf
 from opengrade_app.ingest.langfuse.events import Batch, read_batch
 from opengrade_app.ingest.messages import DEFAULT_PROJECT, Export, ProjectName, Signal
@@ -30,7 +30,7 @@ def decode(export: Export) -> Request:
     request = Request({export.project: Parcel()} if export.project else {})
     (_add_logs if export.signal is Signal.LOGS else _add_spans)(request, export)
     if len(request.parcels) > limits.PROJECTS_PER_REQUEST:
-        raise Invalid(
+        raise TooLarge(
             f"A request can name {limits.PROJECTS_PER_REQUEST} projects. "
             f"Check what sets `{_PROJECT_ATTRIBUTE}`."
         )

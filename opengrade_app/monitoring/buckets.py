@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from opengrade_app import limits
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import PastLimit
 from opengrade_app.monitoring.schemas import BucketSize
 
 _SIZES: dict[BucketSize, timedelta] = {
@@ -26,7 +26,7 @@ def bucket_size(length: timedelta, asked: BucketSize | None) -> timedelta:
         weeks = timedelta(weeks=math.ceil(length / _SIZES["1w"] / _READABLE_COUNT))
         return next((size for size in _SIZES.values() if length / size <= _READABLE_COUNT), weeks)
     if length / _SIZES[asked] > limits.MONITORING_BUCKETS:
-        raise Invalid(
+        raise PastLimit(
             f"That makes over {limits.MONITORING_BUCKETS:,} buckets. "
             "Choose a larger bucket or a shorter window."
         )

@@ -10,7 +10,7 @@ from sqlmodel import Session, col
 from opengrade_app import limits
 from opengrade_app.db.locks import take_turn
 from opengrade_app.db.tables import fetch
-from opengrade_app.errors import Invalid
+from opengrade_app.errors import PastLimit
 from opengrade_app.price_overrides.models import PriceOverride
 from opengrade_app.price_overrides.price_list import PriceList
 from opengrade_app.price_overrides.schemas import Price, Prices, PriceView
@@ -35,7 +35,7 @@ def set_price(session: Session, project_id: uuid.UUID, price: Price) -> PriceVie
     take_turn(session, "prices", project_id)
     others = [held for held in _overrides(session, project_id) if held.model != price.model]
     if len(others) >= limits.PRICE_OVERRIDES:
-        raise Invalid(
+        raise PastLimit(
             f"A project can have {limits.PRICE_OVERRIDES} prices. Remove one, or end a name with * "
             "to cover several models."
         )

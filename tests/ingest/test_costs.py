@@ -1,8 +1,10 @@
 import itertools
 import json
 
+import psycopg
 import pytest
 
+from opengrade_app import limits
 from tests.otlp import event, new_trace_id, span
 
 PRICE = {"model": "Acme-1", "input": 2, "cache_read": 0.2, "output": 8}
@@ -171,3 +173,15 @@ def test_models_with_no_price_are_listed_until_they_have_one(tracing):
 @pytest.mark.parametrize("flaw", [{"input": -1}, {"model": "a*b"}, {"model": " "}, {"typo": 1}])
 def test_a_price_that_makes_no_sense_is_refused(tracing, flaw):
     assert tracing.put("/prices", **PRICE | flaw).status_code == 422
+
+
+def test_a_price_past_the_limit_is_422_and_the_others_can_still_change(tracing, server):
+    tracing.send()
+    with psycopg.connect(server.database_url) as connection:
+        connection.execute(
+            "INSERT INTO price_overrides (id, created_at, project_id, model, input, output) "
+            "SELECT gen_random_uuid(), now(), %s, 'm' || n, 1, 1 FROM generate_series(1, %s) AS n",
+            [tracing.get("")["id"], limits.PRICE_OVERRIDES],
+        )
+    assert tracing.put("/prices", **PRICE).status_code == 422
+    assert tracing.put("/prices", **PRICE | {"model": "m1"}).status_code == 200

@@ -212,6 +212,14 @@ def test_each_resource_goes_to_its_own_project(api, tracing):
     assert [api.get(f"/projects/{s}/traces/{trace_id}").json()["name"] for s in slugs] == slugs
 
 
+def test_too_many_projects_in_one_request_are_413(api, tracing):
+    slugs = [f"p-{uuid.uuid4().hex}" for _ in range(limits.PROJECTS_PER_REQUEST + 1)]
+    exports = [export([span(new_trace_id())], {"openinference.project.name": s}) for s in slugs]
+    sources = [each["resourceSpans"][0] for each in exports]
+    assert tracing.client.post("/v1/traces", json={"resourceSpans": sources}).status_code == 413
+    assert api.get(f"/projects/{slugs[0]}").status_code == 404
+
+
 def test_an_unknown_project_id_is_404(tracing):
     headers = PROTOBUF | {"x-project-id": str(uuid.uuid4())}
     answer = tracing.client.post("/v1/traces", content=b"", headers=headers)

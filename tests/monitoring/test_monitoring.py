@@ -84,7 +84,7 @@ def test_days_follow_the_viewers_zone(tracing):
         ({"timezone": "Mars/Olympus"}, 422),
         ({"timezone": "Europe"}, 422),
         ({"since": "2999-01-01"}, 400),
-        ({"since": "2020-01-01", "bucket": "1m"}, 400),
+        ({"since": "2020-01-01", "bucket": "1m"}, 422),
         ({"until": "1970-01-01T00:00:01Z"}, 200),
         ({"since": "1970-01-01T00:00:00+14:00", "until": "9000-12-31"}, 200),
     ],
