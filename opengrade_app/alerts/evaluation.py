@@ -76,11 +76,13 @@ def _news(rule: AlertRule, state: State, at: datetime) -> EventKind | None:
         return EventKind.RESOLVED
     if state != State.FIRING:
         return None
-    if rule.state != State.FIRING:
+    if not rule.firing_since:
         return EventKind.FIRING
-    quiet = at - (rule.last_notified_at or at)
-    repeat = rule.repeat_minutes and quiet >= timedelta(minutes=rule.repeat_minutes)
-    return EventKind.FIRING if repeat else None
+    quiet_minutes = (at - (rule.last_notified_at or at)) / timedelta(minutes=1)
+    # Traffic that hovers at `min_samples` goes in and out of `no_data` in one incident.
+    is_back = rule.state == State.NO_DATA and quiet_minutes >= rule.window_minutes
+    repeats = rule.repeat_minutes and quiet_minutes >= rule.repeat_minutes
+    return EventKind.FIRING if is_back or repeats else None
 
 
 def _look(session: Session, rule: AlertRule, at: datetime) -> Finding:

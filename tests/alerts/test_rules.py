@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from sqlalchemy import text
 
@@ -26,6 +27,24 @@ def test_a_rule_fires_once_resolves_and_logs_both(watched):
         ("resolved", 0.2, "skipped"),
     ]
     assert "Now: 50% (n = 10)" in events[0]["message"]
+
+
+def test_a_short_gap_in_the_data_does_not_announce_an_incident_again(watched, server):
+    rule = watched.rule("score_fail_rate", score_name="quality", min_samples=1)
+    [trace_id] = watched.traffic(1)
+
+    def states_after(*scores):
+        for score in scores:
+            post_scores(watched, (trace_id, "quality", score))
+            yield watched.evaluate()[0]["state"]
+
+    assert list(states_after(0, "ERROR", 0, "ERROR")) == ["firing", "no_data"] * 2
+    assert len(watched.events()) == 1
+    with psycopg.connect(server.database_url) as connection:
+        aged = "UPDATE alert_rules SET last_notified_at = now() - interval '2 hours' WHERE id = %s"
+        connection.execute(aged, [rule["id"]])
+    assert list(states_after(0, "ERROR", 1)) == ["firing", "no_data", "ok"]
+    assert [each["event"] for each in watched.events()] == ["firing", "firing", "resolved"]
 
 
 def test_every_metric_reads_what_monitoring_shows(watched):
