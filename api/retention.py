@@ -1,3 +1,6 @@
+from typing import Annotated
+
+from fastapi import Query
 from starlette.concurrency import run_in_threadpool
 
 from api.dependencies import CurrentProject, Db
@@ -6,7 +9,7 @@ from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.db.engine import call
 from opengrade_app.projects.service import get_project
 from opengrade_app.retention import service, tasks
-from opengrade_app.retention.schemas import Purge, Retention, RetentionChange
+from opengrade_app.retention.schemas import Purge, PurgeOptions, Retention, RetentionChange
 
 router = make_router("Retention")
 
@@ -27,8 +30,11 @@ def set_retention(db: Db, project: CurrentProject, change: RetentionChange) -> R
 
 @router.post("/projects/{project_id}/retention/purge")
 @requires(Scope.ADMIN)
-async def purge(project_id: str, dry_run: bool = False) -> Purge:
-    """Delete what has expired, or with `dry_run` only count it."""
+async def purge(
+    project_id: str, query: Annotated[PurgeOptions, Query()], body: PurgeOptions | None = None
+) -> Purge:
+    """Delete what has expired, or with `dry_run` in the query or the body only count it."""
+    dry_run = query.dry_run or bool(body and body.dry_run)
     project = await call(get_project, project_id)
     return await run_in_threadpool(service.purge, project.id, dry_run=dry_run)
 

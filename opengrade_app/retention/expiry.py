@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import and_, exists, select
+from sqlalchemy import and_, exists, func, select
 from sqlmodel import col
 
 from opengrade_app.alerts.models import AlertEvent
@@ -30,6 +30,8 @@ class Expiry:
         return and_(
             TRACES.c.project_id == self.project_id,
             TRACES.c.start_time < self.cutoff,
+            # A conversation that is kept as one trace can go on for longer than the period.
+            func.coalesce(TRACES.c.end_time, TRACES.c.start_time) < self.cutoff,
             TRACES.c.experiment_id.is_(None),
             self._not_spared(TRACES.c.trace_id),
         )

@@ -12,6 +12,10 @@ class RetentionChange(Input):
     )
 
 
+class PurgeOptions(Input):
+    dry_run: bool = False
+
+
 class Counts(View):
     traces: int = 0
     spans: int = 0

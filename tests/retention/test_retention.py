@@ -9,7 +9,7 @@ from opengrade_app.llm.models import Judgment
 from opengrade_app.retention.purge import BATCH
 from tests.monitoring.support import post_scores, store_interaction
 from tests.offline import Lab, body
-from tests.otlp import new_trace_id
+from tests.otlp import new_trace_id, span
 from tests.support import wait_for
 
 OLD = 8 * 24 * 60
@@ -68,6 +68,23 @@ def test_a_purge_deletes_what_its_dry_run_counted_and_spares_what_is_in_use(watc
     assert {table: before[table] - count(table, project) for table in going} == going
     assert set(watched.found()) == {source, answered, bound, recent}
     assert not any(watched.get("/retention")["would_delete"].values())
+
+
+def test_a_dry_run_that_is_asked_for_in_another_way_deletes_nothing(watched):
+    old = watched.traffic(1, minutes_ago=OLD)
+    body(watched.call("PUT", "/retention", {"retention_days": 7}))
+    assert body(watched.call("POST", "/retention/purge", {"dry_run": True}))["dry_run"]
+    assert watched.call("POST", "/retention/purge?dryRun=true").status_code == 422
+    assert watched.call("POST", "/retention/purge", {"dryRun": True}).status_code == 422
+    assert watched.found() == old
+
+
+def test_a_trace_stays_until_its_last_span_has_expired(watched):
+    [ongoing, _finished] = watched.traffic(2, minutes_ago=OLD)
+    watched.send(span(ongoing, 2, start=datetime.now(UTC)))
+    body(watched.call("PUT", "/retention", {"retention_days": 7}))
+    assert body(watched.call("POST", "/retention/purge"))["deleted"]["traces"] == 1
+    assert watched.found() == [ongoing]
 
 
 def test_with_no_period_everything_is_kept(watched):
