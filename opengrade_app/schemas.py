@@ -1,5 +1,6 @@
 """Base classes for what features take and give back."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
@@ -18,6 +19,13 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from opengrade_app import limits
 from opengrade_app.errors import Invalid, PastLimit, Unprocessable
 
+_LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d:?\d\d$)")
+
+
+def _with_its_plus(value: Any) -> Any:
+    """In an address, the + of an offset that is not escaped arrives as a space."""
+    return _LOST_PLUS.sub(r"\1+", value) if isinstance(value, str) else value
+
 
 def _in_utc(moment: datetime) -> datetime:
     if not 1970 <= moment.year <= 9000:
@@ -29,7 +37,7 @@ Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARACTERS)
 ]
 Note = Annotated[str, Field(max_length=limits.NOTE_CHARACTERS)]
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Moment = Annotated[datetime, BeforeValidator(_with_its_plus), AfterValidator(_in_utc)]
 # SQLAlchemy keeps the name `metadata` for itself, so tables call the column `meta`.
 StoredMetadata = Annotated[
     dict[str, Any],

@@ -24,14 +24,15 @@ _Text = Annotated[str, BeforeValidator(jsontext.as_text)]
 _ShortText = Annotated[str | None, BeforeValidator(values.short_text)]
 # Cut as it was when stored, so a long value still finds its traces. An empty one filters nothing.
 FilterValue = _ShortText
+_Bound = Annotated[Moment | None, BeforeValidator(lambda value: None if value == "" else value)]
 _KeyAndValue = Annotated[str, StringConstraints(pattern="^[^:]+:")]
 
 
 class Period(Input):
     """Traces that started at `since` or later, and before `until`. No zone means UTC."""
 
-    since: Moment | None = None
-    until: Moment | None = None
+    since: _Bound = None
+    until: _Bound = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -78,6 +78,13 @@ def test_days_follow_the_viewers_zone(tracing):
     assert tracing.get("/traces")["items"][0]["start_time"] == "2026-03-02T23:30:00Z"
 
 
+def test_a_window_is_read_as_people_type_it(tracing):
+    tracing.send()
+    typed = "since=2026-03-03T07:30:00.5+08:00&until=&environment=&version="
+    answer = tracing.client.get(f"/api/v1/projects/{tracing.slug}/monitoring?{typed}")
+    assert answer.json()["since"] == "2026-03-02T23:30:00.500000Z"
+
+
 @pytest.mark.parametrize(
     ("query", "status"),
     [
