@@ -3,7 +3,14 @@ import reflex as rx
 from opengrade_app import limits
 from pages.components.experiment_tabs import experiment_tabs
 from pages.components.fields import area_field
-from pages.components.forms import button, confirm_dialog, form_dialog, search_filter, text_field
+from pages.components.forms import (
+    button,
+    confirm_dialog,
+    export_links,
+    form_dialog,
+    search_filter,
+    text_field,
+)
 from pages.components.frame import page
 from pages.components.layout import empty_state, notice, page_header, section
 from pages.components.library import (
@@ -96,18 +103,7 @@ def _items() -> rx.Component:
         Column("Metadata", lambda row: rx.el.span(row.metadata, class_name="soft"), width="20%"),
         Column("Remove", _remove, width="56px", is_numeric=True, is_title_hidden=True),
     ]
-    exports = [
-        rx.el.a(
-            icon("download"),
-            suffix.upper(),
-            href=f"/api/v1/datasets/{DatasetState.shown_id}/export?format={suffix}",
-            reload_document=True,
-            download=True,
-            aria_label=f"Export as {suffix.upper()}",
-            class_name="button",
-        )
-        for suffix in ("csv", "jsonl")
-    ]
+    exports = export_links(f"/api/v1/datasets/{DatasetState.shown_id}/export?format=")
     return section(
         "Items",
         rx.cond(

@@ -1,16 +1,20 @@
+from typing import Any
+
 import reflex as rx
 
+from pages.components.charts import dot_chart
 from pages.components.experiment_tabs import experiment_tabs
-from pages.components.forms import button, confirm_dialog, search_filter
+from pages.components.forms import button, search_filter, select_filter
 from pages.components.frame import page
 from pages.components.layout import empty_state, notice, page_header, section, snippet
-from pages.components.marks import badge, icon, progress
+from pages.components.marks import badge, progress
+from pages.components.results import delete_dialog
 from pages.components.tables import Column, ColumnGroup, pager, table
 from pages.components.upload import new_experiment_dialog
 from pages.components.verdicts import figure, verdict_banner
 from pages.components.widgets import checkbox, every, local_time
 from state.access import AccessState
-from state.experiments import ExperimentRow, ExperimentsState
+from state.experiments import ExperimentRow, ExperimentsState, Heading
 
 
 @page("/projects/[slug]/experiments", title="Experiments", state=ExperimentsState)
@@ -24,17 +28,48 @@ def experiments() -> rx.Component:
             latest.href,
             verdict_banner(latest.verdict, to_latest, subject=f"Latest: {latest.title}"),
         ),
+        rx.cond(ExperimentsState.trend.chart.dots, _trend()),
         rx.cond(ExperimentsState.start_code, _how_to_start(), _list()),
         every(2, ExperimentsState.load),
+    )
+
+
+def _trend() -> rx.Component:
+    trend = ExperimentsState.trend
+    return rx.el.div(
+        dot_chart(
+            trend.chart,
+            rx.el.span(rx.el.i(class_name="baseline-key"), "Has an alias"),
+            select_filter("Trend of", "trend", trend.metrics, trend.metric),
+        ),
+        class_name="trend",
+    )
+
+
+def _sorter(heading: Heading | Any) -> rx.Component:
+    return rx.el.a(
+        heading.label,
+        rx.el.span(heading.arrow, aria_hidden="true"),
+        href=heading.href,
+        title=f"Sort by {heading.label}",
+        prevent_scroll_reset=True,
+        aria_current=heading.arrow != "",
+        class_name="sorter",
     )
 
 
 def _list() -> rx.Component:
     columns = [
         Column("Pick", _pick, width="42px", is_title_hidden=True),
-        Column("Experiment", _name),
-        Column("Status", _status, width="150px"),
-        ColumnGroup(ExperimentsState.metrics, lambda row: row.scores, figure, width="116px"),
+        Column(_sorter(ExperimentsState.by_name), _name),
+        Column(_sorter(ExperimentsState.by_time), _status, width="150px"),
+        ColumnGroup(
+            ExperimentsState.metrics,
+            lambda row: row.scores,
+            figure,
+            width="116px",
+            draw_title=_sorter,
+        ),
         Column("Actions", _actions, width="124px", is_numeric=True, is_title_hidden=True),
     ]
     href = ExperimentsState.picked_href
@@ -75,7 +110,7 @@ def _pick(row: ExperimentRow) -> rx.Component:
 def _name(row: ExperimentRow) -> rx.Component:
     return rx.fragment(
         rx.el.div(
-            rx.el.span(row.name, title=row.name, class_name="truncate"),
+            rx.el.a(row.name, href=row.href, title=row.name, class_name="truncate"),
             rx.foreach(row.aliases, badge),
             class_name="experiment-name",
         ),
@@ -101,15 +136,7 @@ def _actions(row: ExperimentRow) -> rx.Component:
         aria_label=f"Cancel {row.name}",
         on_click=ExperimentsState.cancel(row.id),
     )
-    delete = confirm_dialog(
-        trigger=button(
-            icon("trash-2"), look="quiet", aria_label=f"Delete {row.name}", title="Delete"
-        ),
-        title=f"Delete {row.name}?",
-        consequence="Its outputs, scores and aliases go with it, for good. The dataset stays.",
-        action="Delete experiment",
-        on_confirm=ExperimentsState.delete(row.id),
-    )
+    delete = delete_dialog(row.name, ExperimentsState.delete(row.id))
     compare = rx.el.a(
         "Compare",
         href=row.compare_href,

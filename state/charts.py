@@ -1,8 +1,10 @@
 """Where the marks of a chart go, in percent of its width or height."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+
+from opengrade_app.comparison.wording import amount
 
 _ROUND_STEPS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 
@@ -35,6 +37,45 @@ class Interval:
     low: float = 50
     point: float = 50
     high: float = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dot:
+    x: float
+    y: float
+    label: str
+    caption: str
+    href: str
+    is_baseline: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class DotChart:
+    title: str = ""
+    dots: list[Dot] = field(default_factory=list)
+    line: str = ""
+    """The points of an SVG polyline through the dots, if they are in a sequence."""
+    x_ticks: list[str] = field(default_factory=list)
+    y_ticks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    @classmethod
+    def of_scores(cls, scores: Sequence[float]) -> "Scale":
+        """From zero, so that a small difference looks small."""
+        low, high = min(scores), max(scores)
+        top = 1 if 0.02 <= high <= 1 else round_up(high)
+        return cls(-round_up(-low) if low < 0 else 0, top)
+
+    def place(self, value: float) -> float:
+        return share(value - self.low, self.high - self.low)
+
+    def ticks(self, word: Callable[[float], str] = amount) -> list[str]:
+        return [word(value) for value in (self.low, (self.low + self.high) / 2, self.high)]
 
 
 def round_up(value: float) -> float:

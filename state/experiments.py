@@ -1,4 +1,4 @@
-"""The list of experiments, and picking two to compare."""
+"""The list of experiments, and picking some to compare."""
 
 import contextlib
 from dataclasses import dataclass
@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import reflex as rx
 from reflex.event import EventSpec
 
+from opengrade_app import limits
 from opengrade_app.access.scopes import Scope, requires
-from opengrade_app.comparison.scores import full_name
 from opengrade_app.errors import NotFound
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import Board, BoardColumn, BoardListing, BoardRow
 from opengrade_app.experiments.evaluation import cancel_experiment
 from opengrade_app.experiments.run_schemas import SummaryRow
-from opengrade_app.experiments.schemas import ExperimentStatus
 from opengrade_app.experiments.service import delete_experiment, get_experiment
 from state import figures, links, snippets
 from state.address import Address
@@ -21,22 +20,18 @@ from state.calls import call
 from state.frame import FrameState, PageState
 from state.latest import Latest, read_latest
 from state.parts import Badge, Paging, numbered_paging
+from state.results import headline, name_of, status_of
+from state.trend import Trend, read_trend
 from state.verdicts import Figure, title_of, usual_baseline
 
 _PAGE_SIZE = 25
-_STATUSES = {
-    ExperimentStatus.CREATED: Badge(label="Not scored"),
-    ExperimentStatus.RUNNING: Badge(label="Scoring", tone="busy"),
-    ExperimentStatus.COMPLETED: Badge(label="Scored"),
-    ExperimentStatus.FAILED: Badge(label="Failed", tone="bad"),
-    ExperimentStatus.CANCELLED: Badge(label="Cancelled", tone="warning"),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExperimentRow:
     id: str
     name: str
+    href: str
     aliases: list[Badge]
     dataset: str
     created_at: str
@@ -47,12 +42,24 @@ class ExperimentRow:
     compare_href: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    """A column's title, which sorts by it."""
+
+    label: str = ""
+    href: str = ""
+    arrow: str = ""
+
+
 class ExperimentsState(PageState, FrameState):
     start_code: rx.Field[str] = rx.field("")
     """Set while the project has no experiments."""
     latest: rx.Field[Latest] = rx.field(default_factory=Latest)
     search: rx.Field[str] = rx.field("")
-    metrics: rx.Field[list[str]] = rx.field(default_factory=list)
+    trend: rx.Field[Trend] = rx.field(default_factory=Trend)
+    by_name: rx.Field[Heading] = rx.field(default_factory=Heading)
+    by_time: rx.Field[Heading] = rx.field(default_factory=Heading)
+    metrics: rx.Field[list[Heading]] = rx.field(default_factory=list)
     rows: rx.Field[list[ExperimentRow]] = rx.field(default_factory=list)
     paging: rx.Field[Paging] = rx.field(default_factory=Paging)
     picked: rx.Field[list[str]] = rx.field(default_factory=list)
@@ -65,7 +72,7 @@ class ExperimentsState(PageState, FrameState):
     @requires(Scope.READ)
     def pick(self, experiment_id: str, is_picked: bool) -> EventSpec:
         others = [other for other in self.picked if other != experiment_id]
-        self.picked = [*others[-1:], experiment_id] if is_picked else others
+        self.picked = [*others, experiment_id] if is_picked else others
         href = Address.of(self.router).changed({"pick": ",".join(self.picked)})
         return rx.redirect(href, replace=True)
 
@@ -86,20 +93,38 @@ class ExperimentsState(PageState, FrameState):
     async def _show(self, address: Address) -> None:
         self.search = address.get("search")
         newest = BoardListing(limit=_PAGE_SIZE)
-        listing = BoardListing(
-            limit=_PAGE_SIZE,
-            offset=(address.page_number - 1) * _PAGE_SIZE,
-            search=self.search or None,
+        first = await call(list_board, self._project_id, newest)
+        columns = {f"score:{name_of(column)}": column for column in first.columns}
+        sort = address.choice("sort", "created_at", "name", *columns)
+        listing = BoardListing.model_validate(
+            {
+                "limit": _PAGE_SIZE,
+                "offset": (address.page_number - 1) * _PAGE_SIZE,
+                "search": self.search or None,
+                "sort": sort,
+                "descending": (sort == "name") == bool(address.get("reverse")),
+            }
+            | (_by_score(columns[sort]) if sort in columns else {})
         )
-        board = await call(list_board, self._project_id, listing)
-        first = board if listing == newest else await call(list_board, self._project_id, newest)
+        board = first if listing == newest else await call(list_board, self._project_id, listing)
+
+        def heading(label: str, key: str) -> Heading:
+            reverse = 1 if key == sort and not address.get("reverse") else None
+            return Heading(
+                label=label,
+                href=address.refined({"sort": key, "reverse": reverse}),
+                arrow="" if key != sort else "↓" if listing.descending else "↑",
+            )
+
+        self.by_name, self.by_time = heading("Experiment", "name"), heading("Created", "created_at")
         self.start_code = (
             "" if first.total else snippets.run_an_experiment(address, self._project_id)
         )
-        self.metrics = list(map(_title, board.columns))
+        self.metrics = [heading(title, f"score:{title}") for title in map(name_of, board.columns)]
         self.rows = [_row(self.project.href, row, board) for row in board.rows]
         self.paging = numbered_paging(address, page_size=_PAGE_SIZE, total=board.total)
-        await self._show_picked(address.get("pick").split(",")[:2])
+        await self._show_picked(address.get("pick").split(",")[: limits.COMPARED_EXPERIMENTS])
+        self.trend = await read_trend(address, self._project_id, self.project.href, first.rows)
         # A comparison reads every score, and this page reloads every few seconds.
         runs = f"{address.path} {[score.run_id for row in first.rows for score in row.scores]}"
         if runs != self._latest_runs:
@@ -114,35 +139,36 @@ class ExperimentsState(PageState, FrameState):
                     await call(get_experiment, experiment_id, project_id=self._project_id)
                 )
         self.picked = [str(experiment.id) for experiment in picked]
-        self.picked_summary = "Pick one more" if picked else "Pick two to compare"
+        self.picked_summary = "Pick one more" if picked else "Pick two or more"
         self.picked_href = ""
-        if len(picked) == 2:
-            older, newer = sorted(picked, key=lambda experiment: experiment.created_at)
-            self.picked_summary = f"{title_of(newer)} against {title_of(older)}"
+        if len(picked) > 1:
+            oldest, *rest = sorted(picked, key=lambda experiment: experiment.created_at)
+            others = title_of(rest[0]) if len(rest) == 1 else f"{len(rest)} experiments"
+            self.picked_summary = f"{others} against {title_of(oldest)}"
             self.picked_href = links.comparison(
-                self.project.href, baseline=older.id, candidate=newer.id
+                self.project.href,
+                baseline=oldest.id,
+                candidate=",".join(str(experiment.id) for experiment in rest),
             )
 
 
-def _title(column: BoardColumn) -> str:
-    return full_name((column.evaluator_name, column.metric))
+def _by_score(column: BoardColumn) -> dict[str, str]:
+    return {"sort": "score", "evaluator": column.evaluator_name, "metric": column.metric}
 
 
 def _row(home: str, row: BoardRow, board: Board) -> ExperimentRow:
     experiment = row.experiment
     scores = {(score.evaluator_name, score.metric): score for score in row.scores}
     baseline = usual_baseline(experiment, board.rows) if row.scores else None
-    is_stale = row.stale_evaluators and row.progress is None
     items = figures.counted(row.n_items, "item")
     return ExperimentRow(
         id=str(experiment.id),
         name=title_of(experiment),
+        href=links.experiment(home, experiment.id),
         aliases=[Badge(label=alias) for alias in row.aliases],
         dataset=f"{row.dataset_name} v{row.dataset_version} · {items}",
         created_at=experiment.created_at.isoformat(),
-        status=Badge(label="Outputs changed", tone="warning")
-        if is_stale
-        else _STATUSES[experiment.status],
+        status=status_of(experiment, row.stale_evaluators),
         is_scoring=row.progress is not None,
         percent_done=int(100 * (row.progress or 0)),
         scores=[_score(scores.get((c.evaluator_name, c.metric))) for c in board.columns],
@@ -156,7 +182,7 @@ def _score(score: SummaryRow | None) -> Figure:
     if score is None:
         return Figure(value=figures.UNKNOWN)
     return Figure(
-        value=figures.score(score.pass_rate if score.mean_score is None else score.mean_score),
+        value=figures.score(headline(score)),
         note=f"n = {score.n_scored:,}",
         warning=figures.counted(score.n_error, "error") if score.n_error else "",
     )

@@ -47,7 +47,12 @@ def experiments(home: str) -> str:
     return f"{home}/experiments"
 
 
-def comparison(home: str, *, baseline: uuid.UUID, candidate: uuid.UUID, **query: object) -> str:
+def experiment(home: str, experiment_id: uuid.UUID | str, **query: object) -> str:
+    return with_query(f"{experiments(home)}/{experiment_id}", query)
+
+
+def comparison(home: str, *, baseline: object, candidate: object, **query: object) -> str:
+    """`candidate` may be several ids, joined by commas."""
     pair = {"baseline": baseline, "candidate": candidate}
     return with_query(f"{experiments(home)}/compare", pair | query)
 

@@ -2,14 +2,16 @@
 
 import math
 import uuid
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from opengrade_app.comparison.schemas import Comparison, Counts, MetricComparison, Outcome, Status
 from opengrade_app.comparison.wording import amount
 from opengrade_app.evaluators.verdict import Direction
 from opengrade_app.experiments.browse_schemas import BoardRow
-from opengrade_app.experiments.schemas import ExperimentView
+from opengrade_app.experiments.schemas import AliasTarget, ExperimentView
 from opengrade_app.stats.paired import Method
 from state import charts, figures, links
 from state.charts import Interval
@@ -46,6 +48,7 @@ class Figure:
 @dataclass(frozen=True, kw_only=True)
 class MetricRow:
     name: str
+    note: str
     href: str
     direction: str
     baseline: Figure
@@ -74,15 +77,18 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
 
 
+class Line(NamedTuple):
+    """A row of an interval plot. `query` leads to its items on the comparison's page."""
+
+    name: str
+    metric: MetricComparison
+    query: Mapping[str, object]
+    note: str = ""
+
+
 def verdict_of(comparison: Comparison, home: str) -> Verdict:
-    metrics = sorted(comparison.metrics, key=lambda m: (m.ci_low is None, not _is_share(m)))
-    reaches = _reaches(metrics)
     pair = {"baseline": comparison.baseline_experiment_id, "candidate": comparison.experiment_id}
-    rows = [
-        _row(metric, reach, home, pair, ends_scale=reach != following)
-        for metric, reach, following in zip(metrics, reaches, [*reaches[1:], None], strict=False)
-    ]
-    notes = [f"{m.name}: {m.sentence}" for m in metrics if m.caveat or m.ci_low is None]
+    notes = [f"{m.name}: {m.sentence}" for m in comparison.metrics if m.caveat or m.ci_low is None]
     for side, names in (
         ("candidate", comparison.candidate_only),
         ("baseline", comparison.baseline_only),
@@ -92,12 +98,21 @@ def verdict_of(comparison: Comparison, home: str) -> Verdict:
     return Verdict(
         outcome=_OUTCOMES[comparison.verdict.outcome],
         sentence=comparison.verdict.sentence,
-        rows=rows,
+        rows=plot_rows([Line(metric.name, metric, pair) for metric in comparison.metrics], home),
         notes=notes,
     )
 
 
-def title_of(experiment: ExperimentView) -> str:
+def plot_rows(lines: Sequence[Line], home: str) -> list[MetricRow]:
+    lines = sorted(lines, key=lambda line: (line.metric.ci_low is None, not _is_share(line.metric)))
+    reaches = _reaches([line.metric for line in lines])
+    return [
+        _row(line, reach, home, ends_scale=reach != following)
+        for line, reach, following in zip(lines, reaches, [*reaches[1:], None], strict=False)
+    ]
+
+
+def title_of(experiment: ExperimentView | AliasTarget) -> str:
     name, version = experiment.name, experiment.version
     return f"{name} {version}" if version and version not in name else name
 
@@ -124,26 +139,20 @@ def _is_share(metric: MetricComparison) -> bool:
 def _reaches(metrics: Sequence[MetricComparison]) -> list[float | None]:
     """How far each row's axis runs. Shares have one in common, so their rows compare by eye."""
 
-    def own(metric: MetricComparison) -> float:
-        return max(abs(metric.ci_low or 0), abs(metric.ci_high or 0))
+    def scale(metric: MetricComparison) -> str | None:
+        return None if _is_share(metric) else metric.name
 
-    common = max(map(own, filter(_is_share, metrics)), default=0)
-    return [
-        None if m.ci_low is None else charts.round_up(common if _is_share(m) else own(m))
-        for m in metrics
-    ]
+    widest: dict[str | None, float] = defaultdict(float)
+    for m in metrics:
+        widest[scale(m)] = max(widest[scale(m)], abs(m.ci_low or 0), abs(m.ci_high or 0))
+    return [None if m.ci_low is None else charts.round_up(widest[scale(m)]) for m in metrics]
 
 
-def _row(
-    metric: MetricComparison,
-    reach: float | None,
-    home: str,
-    pair: dict[str, uuid.UUID],
-    *,
-    ends_scale: bool,
-) -> MetricRow:
+def _row(line: Line, reach: float | None, home: str, *, ends_scale: bool) -> MetricRow:
+    metric = line.metric
+
     def items(change: str = "") -> str:
-        return f"{links.comparison(home, **pair, metric=metric.name, change=change)}#items"
+        return f"{links.comparison(home, **line.query, metric=metric.name, change=change)}#items"
 
     low, delta, high = metric.ci_low, metric.paired_delta, metric.ci_high
     interval, bounds = Interval(), ""
@@ -155,7 +164,8 @@ def _row(
     is_doubtful = metric.caveat and metric.status in (Status.IMPROVED, Status.UNCHANGED)
     is_paired = delta is not None
     return MetricRow(
-        name=metric.name,
+        name=line.name,
+        note=line.note,
         href=items(),
         direction="Lower is better" if metric.direction == Direction.LOWER else "",
         baseline=_side(metric.baseline, metric.baseline_counts, metric.method),

@@ -15,14 +15,17 @@ from opengrade_app.experiments.schemas import (
     AliasTarget,
     AliasView,
     ExperimentStatus,
+    NamedMove,
 )
 from opengrade_app.schemas import checked_name
+
+PROMOTABLE = (ExperimentStatus.CREATED, ExperimentStatus.COMPLETED)
 
 
 def move_alias(session: Session, project_id: uuid.UUID, name: str, move: AliasMove) -> AliasMoved:
     name = _locked_name(session, project_id, name)
     target = fetch(session, Experiment, move.experiment_id, project_id=project_id, lock=True)
-    if target.status not in (ExperimentStatus.CREATED, ExperimentStatus.COMPLETED):
+    if target.status not in PROMOTABLE:
         raise Conflict(f"'{target.name}' is {target.status}. Evaluate it to the end first.")
     alias = session.get(ExperimentAlias, (project_id, name))
     if alias and alias.experiment_id == target.id:
@@ -66,6 +69,20 @@ def alias_history(
     if not entries:
         raise NotFound(f"This project has never had an experiment alias '{name}'.")
     return [AliasHistoryEntry.model_validate(entry) for entry in entries]
+
+
+def recent_moves(session: Session, project_id: uuid.UUID, limit: int = 50) -> list[NamedMove]:
+    """The history of all of a project's aliases, newest first."""
+    moves = ExperimentAliasMove
+    query = select(moves, Experiment).where(moves.project_id == project_id)
+    query = query.outerjoin(Experiment, col(Experiment.id) == moves.experiment_id)
+    return [
+        NamedMove(
+            **dict(AliasHistoryEntry.model_validate(entry)),
+            experiment=AliasTarget.model_validate(target) if target else None,
+        )
+        for entry, target in session.exec(query.order_by(col(moves.created_at).desc()).limit(limit))
+    ]
 
 
 def delete_alias(session: Session, project_id: uuid.UUID, name: str) -> None:

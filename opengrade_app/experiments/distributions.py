@@ -1,6 +1,8 @@
 """How each metric's scores are spread over the items."""
 
 import uuid
+from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from sqlalchemy import ARRAY, Float, func, literal, select
@@ -19,22 +21,45 @@ def score_distributions(
     session: Session, experiment_id: uuid.UUID | str, *, project_id: uuid.UUID | None = None
 ) -> list[Distribution]:
     """A histogram of item means for each current metric, spanning 0 to 1 and any score outside."""
-    experiment = get_experiment(session, experiment_id, project_id=project_id)
+    return shared_distributions(session, [experiment_id], project_id=project_id)[0]
+
+
+def shared_distributions(
+    session: Session,
+    experiment_ids: Sequence[uuid.UUID | str],
+    *,
+    project_id: uuid.UUID | None = None,
+) -> list[list[Distribution]]:
+    """The same for each experiment. A metric has the same bins in all of them."""
+    runs_of = [
+        select_runs(session, get_experiment(session, experiment_id, project_id=project_id))
+        for experiment_id in experiment_ids
+    ]
+
+    @cache
+    def span(evaluator_name: str, metric: str) -> tuple[float, float]:
+        ids = [run.id for runs in runs_of for run in runs if run.evaluator_name == evaluator_name]
+        ends = select(func.least(func.min(Score.value), 0), func.greatest(func.max(Score.value), 1))
+        query = ends.where(col(Score.run_id).in_(ids), col(Score.name) == metric)
+        low, high = session.execute(query).one()
+        return low, high
+
     return [
-        Distribution(
-            evaluator_name=run.evaluator_name,
-            metric=metric.metric,
-            bins=_bins(session, run.id, metric.metric),
-        )
-        for run in select_runs(session, experiment)
-        for metric in run.metrics
+        [
+            Distribution(
+                evaluator_name=run.evaluator_name,
+                metric=each.metric,
+                bins=_bins(session, run.id, each.metric, *span(run.evaluator_name, each.metric)),
+            )
+            for run in runs
+            for each in run.metrics
+        ]
+        for runs in runs_of
     ]
 
 
-def _bins(session: Session, run_id: uuid.UUID, metric: str) -> list[Bin]:
+def _bins(session: Session, run_id: uuid.UUID, metric: str, low: float, high: float) -> list[Bin]:
     named = col(Score.name) == metric
-    extremes = select(func.least(func.min(Score.value), 0), func.greatest(func.max(Score.value), 1))
-    low, high = session.execute(extremes.where(col(Score.run_id) == run_id, named)).one()
     edges = [low + (high - low) * index / BINS for index in range(BINS)]
     mean = per_item(run_id).where(named).subquery().c.mean
     # Rounding can leave a mean a hair under the lowest score.

@@ -103,3 +103,7 @@ class AliasHistoryEntry(View):
     previous_experiment_id: uuid.UUID | None
     note: str | None
     created_at: datetime
+
+
+class NamedMove(AliasHistoryEntry):
+    experiment: AliasTarget | None = Field(description="Null once it has been deleted")

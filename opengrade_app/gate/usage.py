@@ -52,6 +52,13 @@ def load_requests(session: Session, experiment: ExperimentView) -> Requests:
     return requests
 
 
+def measure_usage(session: Session, experiment: ExperimentView) -> tuple[Figure, Figure]:
+    """The p95 latency and the mean cost, as a gate sees them."""
+    by_item = load_requests(session, experiment)
+    requests = requests_of(by_item, by_item.keys())
+    return _p95_latency(requests), _mean_cost(requests)
+
+
 def requests_of(requests: Requests, item_ids: Iterable[uuid.UUID]) -> list[Request]:
     return [request for item_id in item_ids for request in requests.get(item_id, ())]
 

@@ -5,7 +5,8 @@ from typing import Any
 import reflex as rx
 
 from pages.components.widgets import Words, local_time
-from state.charts import Bar, BarChart, Interval
+from state.charts import Bar, BarChart, Dot, DotChart, Interval
+from state.histograms import Histogram, HistogramBar
 
 
 def bar_chart(
@@ -48,6 +49,53 @@ def bars(chart: BarChart | Any) -> rx.Component:
             rx.foreach(chart.ticks, lambda tick: local_time(tick, chart.precision)),
             class_name="axis",
         ),
+    )
+
+
+def dot_chart(chart: DotChart | Any, *actions: rx.Component) -> rx.Component:
+    """A dot for each experiment, which leads to it. A baseline is a square."""
+
+    def dot(shown: Dot) -> rx.Component:
+        return rx.el.a(
+            shown.label,
+            rx.el.span(shown.caption, class_name="tip"),
+            href=shown.href,
+            aria_label=shown.caption,
+            style={"--x": shown.x, "--y": shown.y},
+            data_baseline=shown.is_baseline,
+            data_on_left=shown.x < 50,
+        )
+
+    line = rx.el.svg(
+        rx.el.svg.polyline(points=chart.line),
+        custom_attrs={"viewBox": "0 0 100 100", "preserveAspectRatio": "none"},
+        aria_hidden="true",
+    )
+    return rx.el.figure(
+        rx.el.figcaption(rx.el.strong(chart.title, class_name="truncate"), *actions),
+        axis(chart.y_ticks),
+        rx.el.div(line, rx.foreach(chart.dots, dot), class_name="dots"),
+        axis(chart.x_ticks),
+        class_name="chart card dot-chart",
+    )
+
+
+def histogram(shown: Histogram | Any) -> rx.Component:
+    """Each bar that holds items leads to them."""
+
+    def bar(each: HistogramBar) -> rx.Component:
+        link = rx.el.a(
+            rx.el.i(style={"--size": each.height}, class_name="whole"),
+            rx.el.span(rx.el.strong(each.caption), class_name="tip"),
+            href=each.href,
+            aria_label=each.caption,
+        )
+        return rx.cond(each.href, link, rx.el.span())
+
+    return rx.el.div(
+        rx.el.div(rx.foreach(shown.bars, bar), class_name="bars"),
+        axis(shown.ticks),
+        class_name="histogram",
     )
 
 

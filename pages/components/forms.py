@@ -16,6 +16,22 @@ def button(*children: Any, look: Look = "", **props: Any) -> rx.Component:
     return rx.el.button(*children, class_name=f"button {look}", **{"type": "button", **props})
 
 
+def export_links(address: Words, *, of: str = "") -> list[rx.Component]:
+    """`address` ends where the format's name goes. `of` tells two sets of these apart."""
+    return [
+        rx.el.a(
+            icon("download"),
+            suffix.upper(),
+            href=f"{address}{suffix}",
+            reload_document=True,
+            download=True,
+            aria_label=" ".join(filter(None, ["Export", of, "as", suffix.upper()])),
+            class_name="button",
+        )
+        for suffix in ("csv", "jsonl")
+    ]
+
+
 def text_field(label: Words, name: str, *, hint: Words = "", **props: Any) -> rx.Component:
     hint_id = f"{name}-hint"
     box = rx.el.input(

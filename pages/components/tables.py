@@ -12,7 +12,7 @@ from pages.components.widgets import Words
 
 @dataclass(frozen=True)
 class Column:
-    title: str
+    title: str | rx.Component
     draw: Callable[[Any], Any]
     width: str = "auto"
     is_numeric: bool = False
@@ -27,6 +27,7 @@ class ColumnGroup:
     cells: Callable[[Any], Any]
     draw: Callable[[Any], Any]
     width: str
+    draw_title: Callable[[Any], Any]
 
 
 def table(
@@ -84,7 +85,7 @@ def _headings(column: Column | ColumnGroup) -> rx.Component:
         return rx.foreach(
             column.titles,
             lambda title: rx.el.th(
-                title, title=title, scope="col", width=column.width, class_name="numeric"
+                column.draw_title(title), scope="col", width=column.width, class_name="numeric"
             ),
         )
     title = rx.el.span(column.title, class_name="visually-hidden" if column.is_title_hidden else "")

@@ -26,9 +26,11 @@ def verdict_banner(
     )
 
 
-def metrics_table(verdict: Verdict | Any) -> rx.Component:
+def metrics_table(
+    verdict: Verdict | Any, *, title: str = "Metric", label: str = "Metrics"
+) -> rx.Component:
     columns = [
-        Column("Metric", _name, width="15%"),
+        Column(title, _name, width="15%"),
         Column("Baseline", lambda row: figure(row.baseline), width="92px", is_numeric=True),
         Column("Candidate", lambda row: figure(row.candidate), width="92px", is_numeric=True),
         Column("Difference", lambda row: figure(row.difference), width="132px", is_numeric=True),
@@ -37,13 +39,15 @@ def metrics_table(verdict: Verdict | Any) -> rx.Component:
         Column("Items", _items, width="98px", is_numeric=True),
     ]
     return rx.el.div(
-        rx.cond(verdict.rows, table(verdict.rows, columns, label="Metrics")),
-        rx.el.ul(
-            rx.foreach(verdict.notes, lambda note: rx.el.li(icon("info"), note)),
-            class_name="footnotes",
-        ),
+        rx.cond(verdict.rows, table(verdict.rows, columns, label=label)),
+        footnotes(verdict.notes),
         class_name="section metrics",
     )
+
+
+def footnotes(notes: Any) -> rx.Component:
+    entries = rx.foreach(notes, lambda note: rx.el.li(icon("info"), note))
+    return rx.el.ul(entries, class_name="footnotes")
 
 
 def figure(shown: Figure | Any) -> rx.Component:
@@ -58,6 +62,7 @@ def figure(shown: Figure | Any) -> rx.Component:
 def _name(row: MetricRow) -> rx.Component:
     return rx.fragment(
         rx.el.a(row.name, href=row.href, title=row.name, class_name="metric-name"),
+        rx.el.small(row.note),
         rx.el.small(row.direction),
     )
 
