@@ -205,7 +205,7 @@ class ComparisonState(PromotingState, FrameState):
 
     def _query(self, address: Address, comparison: Comparison) -> dict[str, object]:
         focus = comparison.experiment_id if self.focuses else None
-        return {name: address.get(name) for name in ("baseline", "candidate")} | {"focus": focus}
+        return {"focus": focus, **{name: address.get(name) for name in ("baseline", "candidate")}}
 
 
 def _distinct_titles(experiments: Sequence[ExperimentView]) -> dict[str, str]:

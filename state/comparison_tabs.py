@@ -46,7 +46,7 @@ class Spread:
 @dataclass(frozen=True, kw_only=True)
 class Slices:
     key: str = ""
-    keys: list[Option] = field(default_factory=list)
+    key_options: list[Option] = field(default_factory=list)
     plot: Verdict = field(default_factory=Verdict)
     problem: str = ""
 
@@ -137,7 +137,7 @@ async def read_slices(
             compare, comparison.experiment_id, comparison.baseline_experiment_id, wanted
         )
     except Invalid as refusal:
-        return Slices(key=key, keys=options, problem=str(refusal))
+        return Slices(key=key, key_options=options, problem=str(refusal))
     lines = [
         Line(
             slice_name(group.value),
@@ -155,7 +155,7 @@ async def read_slices(
         "Each slice is tested on its own, so about one in twenty differs by chance. "
         "Read a slice as a lead to check."
     )
-    return Slices(key=key, keys=options, plot=Verdict(rows=plot_rows(lines, home), notes=[caution]))
+    return Slices(key=key, key_options=options, plot=Verdict(rows=plot_rows(lines, home), notes=[caution]))
 
 
 async def read_config(

@@ -55,7 +55,7 @@ class PolicyForm:
     numbers: list[Setting] = field(default_factory=list)
     bounds: list[Setting] = field(default_factory=list)
     keyed: list[Setting] = field(default_factory=list)
-    keys: list[Option] = field(default_factory=list)
+    key_options: list[Option] = field(default_factory=list)
     more: str = ""
     has_more: bool = False
 
@@ -110,7 +110,7 @@ async def read_gate(
         numbers=settings(_NUMBERS),
         bounds=settings(bounds),
         keyed=settings(_KEYS) if keys else [],
-        keys=[Option(label=key, value=key) for key in keys],
+        key_options=[Option(label=key, value=key) for key in keys],
         more=given.get("rules", ""),
         has_more=any(given.get(name) for name in (*bounds, *_KEYS, "rules")),
     )

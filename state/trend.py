@@ -60,8 +60,9 @@ async def read_trend(
         )
         for index, (row, value, n) in enumerate(points)
     ]
+    dataset = f"{newest.dataset_name} v{newest.dataset_version}"
     chart = DotChart(
-        title=f"The last {len(dots)} experiments on {newest.dataset_name} v{newest.dataset_version}",
+        title=f"The last {len(dots)} experiments on {dataset}",
         dots=dots,
         line=" ".join(f"{dot.x},{100 - dot.y:.2f}" for dot in dots),
         x_ticks=[title_of(points[end][0].experiment) for end in (0, -1)],

@@ -45,7 +45,7 @@ def gate_panel(gate: Gate | Any) -> rx.Component:
 def _policy(form: PolicyForm | Any) -> rx.Component:
     def keyed(setting: Setting) -> rx.Component:
         return select_field(
-            setting.label, setting.name, form.keys, none="None", default_value=setting.value
+            setting.label, setting.name, form.key_options, none="None", default_value=setting.value
         )
 
     more = rx.el.details(
