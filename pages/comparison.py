@@ -237,7 +237,9 @@ def _slices() -> rx.Component:
             metrics_table(slices.plot, title="Slice", label="Slices"),
         ),
         actions=[
-            rx.cond(slices.key_options, select_filter("Slice by", "by", slices.key_options, slices.key)),
+            rx.cond(
+                slices.key_options, select_filter("Slice by", "by", slices.key_options, slices.key)
+            ),
             _metric_filter(),
         ],
     )

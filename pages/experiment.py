@@ -41,6 +41,7 @@ def experiment() -> rx.Component:
             rx.el.a("Compare", href=heading.compare_href, class_name="button primary"),
         ),
     ]
+    exports = export_links(f"/api/v1/experiments/{ExperimentState.shown_id}/export?format=")
     dataset = rx.el.a(heading.dataset, href=heading.dataset_href, class_name="link")
     return rx.fragment(
         page_header(
@@ -62,7 +63,11 @@ def experiment() -> rx.Component:
             rx.el.div(rx.foreach(ExperimentState.cards, _card), class_name="metric-cards"),
         ),
         rx.el.div(
-            tabs(ExperimentState.tabs, label="Experiment"),
+            rx.el.div(
+                tabs(ExperimentState.tabs, label="Experiment"),
+                rx.el.div(*exports, class_name="actions"),
+                class_name="tab-row",
+            ),
             rx.cond(ExperimentState.tab == "items", _items(), _details()),
             id="items",
             class_name="tabbed",
@@ -110,7 +115,7 @@ def _score_dialog() -> rx.Component:
         problem(SCORE),
         rx.el.div(
             rx.dialog.close(button("Cancel")),
-            button(rx.cond(costs, "Spend and score", "Continue"), look="primary", type="submit"),
+            button(rx.cond(costs, "Start scoring", "Continue"), look="primary", type="submit"),
             class_name="actions",
         ),
         on_action=ExperimentState.score,
@@ -178,7 +183,6 @@ def _items() -> rx.Component:
     any_score = rx.el.a(
         "Show all", href=scored.any_score_href, prevent_scroll_reset=True, class_name="link"
     )
-    exports = export_links(f"/api/v1/experiments/{ExperimentState.shown_id}/export?format=")
     filters = rx.fragment(
         segments(scored.filters, label="Label"),
         select_filter("Metric", "metric", scored.metrics, scored.metric),
@@ -197,9 +201,6 @@ def _items() -> rx.Component:
             notice("There are no such items."),
         ),
         pager(scored.paging),
-        rx.el.div(
-            rx.el.span("Every item and score", class_name="soft"), *exports, class_name="actions"
-        ),
         class_name="section items",
     )
 

@@ -154,7 +154,8 @@ class ComparisonState(PromotingState, FrameState):
         self.compared, self.spreads, self.slices = ComparedItems(), [], Slices()
         self.changes, self.usage, self.gate, self.moves = Config(), Usage(), Gate(), []
         notable_first = (*comparison.regressions, *comparison.improved, *comparison.metrics)
-        by_name = {metric.name: metric for metric in notable_first}
+        offered = comparison.metrics if self.tab == "usage" else notable_first
+        by_name = {metric.name: metric for metric in offered}
         self.metric = address.choice("metric", *by_name or [""])
         self.metrics = [Option(label=each.name, value=each.name) for each in comparison.metrics]
         metric, query = by_name.get(self.metric), self._query(address, comparison)

@@ -155,7 +155,9 @@ async def read_slices(
         "Each slice is tested on its own, so about one in twenty differs by chance. "
         "Read a slice as a lead to check."
     )
-    return Slices(key=key, key_options=options, plot=Verdict(rows=plot_rows(lines, home), notes=[caution]))
+    return Slices(
+        key=key, key_options=options, plot=Verdict(rows=plot_rows(lines, home), notes=[caution])
+    )
 
 
 async def read_config(
@@ -227,7 +229,7 @@ def _against(
     ]
     if not points:
         return DotChart()
-    across = Scale(0, round_up(max(x for _row, x, _y in points)))
+    across = Scale(0, round_up(1.1 * max(x for _row, x, _y in points)))
     up = Scale.of_scores([y for _row, _x, y in points])
     dots = [
         Dot(

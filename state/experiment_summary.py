@@ -151,7 +151,7 @@ def run_rows(runs: Sequence[RunView], home: str) -> list[RunRow]:
 
 
 def expected_costs(estimates: Sequence[Estimate]) -> list[Fact]:
-    """For the evaluators that would call a model, and for all of them together."""
+    """For each judge, and for all of them together. Code checks have no line."""
     paid = [estimate for estimate in estimates if estimate.model]
     costs = [
         Fact(
@@ -165,7 +165,11 @@ def expected_costs(estimates: Sequence[Estimate]) -> list[Fact]:
     if len(paid) > 1:
         total = sum(prices) if len(prices) == len(paid) else None
         costs.append(Fact(label="In all", value=_price(total)))
-    return costs
+    return costs + [
+        Fact(label=f"{each.evaluator_name} would skip every item. {each.problem}", value="free")
+        for each in estimates
+        if each.problem
+    ]
 
 
 def _price(cost: float | None) -> str:

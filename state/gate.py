@@ -10,6 +10,7 @@ import yaml
 from opengrade_app.comparison.schemas import Comparison
 from opengrade_app.errors import Invalid, Unprocessable
 from opengrade_app.evaluators.verdict import Direction
+from opengrade_app.experiments.aliases import list_aliases
 from opengrade_app.gate.policy import Policy
 from opengrade_app.gate.schemas import Check, CheckStatus, ReleaseCheck
 from opengrade_app.gate.service import check_release
@@ -133,10 +134,12 @@ async def read_gate(
         if metric.n_broken
     }
     worst_first = sorted(result.checks, key=lambda check: list(_STATUSES).index(check.status))
+    aliases = await call(list_aliases, project_id)
+    alias = next((a.name for a in aliases if a.experiment_id == result.baseline_experiment_id), "")
     file = {
         "project": address.segments["slug"],
         "experiment": result.experiment_name,
-        "baseline": str(result.baseline_experiment_id),
+        "baseline": f"alias:{alias}" if alias else str(result.baseline_experiment_id),
         "policy": rules,
     }
     return Gate(

@@ -58,9 +58,13 @@ def item_ids_in_order(session: Session, dataset_id: uuid.UUID) -> list[uuid.UUID
 
 
 def metadata_keys(session: Session, dataset_id: uuid.UUID) -> list[str]:
-    """The keys that this version's items can be grouped by."""
-    key = func.json_object_keys(DatasetItem.meta)
-    return sorted(session.exec(select(key).where(DatasetItem.dataset_id == dataset_id).distinct()))
+    """The keys that this version's items can be grouped by: those with the fewest groups first."""
+    entry = func.json_each_text(DatasetItem.meta).table_valued(
+        "key", "value", joins_implicitly=True
+    )
+    n_values = func.count(entry.c.value.distinct())
+    query = select(entry.c.key).select_from(DatasetItem).where(DatasetItem.dataset_id == dataset_id)
+    return list(session.exec(query.group_by(entry.c.key).order_by(n_values < 2, n_values, "key")))
 
 
 def metadata_text(key: str) -> ColumnElement[Any]:

@@ -39,6 +39,7 @@ class Estimate(View):
     expected_calls: int = 0
     expected_tokens: int = 0
     expected_cost_usd: float | None = Field(default=0, description="Null for an unpriced model")
+    problem: str | None = Field(default=None, description="Why a judge would skip every item")
 
 
 def estimate_evaluation(
@@ -61,7 +62,7 @@ def plan_run(
 ) -> None:
     estimate = _estimate(session, experiment, evaluator)
     if estimate.model is not None:
-        run.meta = estimate.model_dump(exclude={"evaluator_id", "evaluator_name"})
+        run.meta = estimate.model_dump(exclude={"evaluator_id", "evaluator_name", "problem"})
         # Another model is another judge, and a difference between the two says nothing.
         run.config_hash = jsontext.digest([evaluator.config_hash, estimate.model])
 
@@ -96,8 +97,8 @@ def _estimate(session: Session, experiment: Experiment, evaluator: EvaluatorView
         return free
     connection = load_connection(session)
     model = judge.model or connection.options.model
-    if connection.problem(model):
-        return free
+    if problem := connection.problem(model):
+        return free.model_copy(update={"problem": problem})
     n_items = fetch(session, Dataset, experiment.dataset_id).n_items
     spread = col(DatasetItem.position) % max(n_items // _SAMPLED_ITEMS, 1) == 0
     answers = read_answers(session, experiment.id, experiment.dataset_id, spread)

@@ -71,7 +71,7 @@ def _policy(form: PolicyForm | Any) -> rx.Component:
         rx.el.div(
             rx.el.p(
                 rx.el.strong("Policy. "),
-                "No metric may be clearly worse, and these limits must hold. An empty one is off.",
+                "No metric may be clearly worse, and these limits must hold.",
             ),
             button("Run gate", type="submit"),
             class_name="section-head",
@@ -88,6 +88,7 @@ def _number(setting: Setting) -> rx.Component:
     box = rx.el.input(
         name=setting.name,
         default_value=setting.value,
+        placeholder="Off",
         input_mode="decimal",
         auto_complete="off",
         class_name="input",

@@ -33,7 +33,9 @@ def test_every_count_leads_to_its_items(page, lab):
     experiment = lab.experiment(dataset, [MARKUP] * 6, name=MARKUP)
     lab.score(experiment, dataset, [1, 0.95, 0.25, 0.3, "ERROR", "SKIPPED"], threshold=0.5)
     visit(page, lab, experiment)
-    expect(page.get_by_text("50% of 4 scored items pass quality. The grader failed")).to_be_visible()
+    expect(
+        page.get_by_text("50% of 4 scored items pass quality. The grader failed")
+    ).to_be_visible()
     items = rows(page, "Items")
     expect(items).to_have_count(6)
     assert_inert(page)
@@ -87,7 +89,7 @@ def test_a_judge_is_priced_before_it_is_called(page, lab, model):
     choose_judge(page, lab, 6)
     expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"6 calls to gpt.*about \$0\.00"))
     assert model.calls == []
-    press(page, "Spend and score")
+    press(page, "Start scoring")
     expect(page.get_by_text("3 of 6 replies from gpt-4o-mini could not be read")).to_be_visible(
         timeout=60_000
     )
@@ -97,11 +99,17 @@ def test_a_judge_is_priced_before_it_is_called(page, lab, model):
 def test_a_judge_shows_its_spend_and_can_be_cancelled(page, lab, model):
     model.script = lambda call: Said(delay=5)
     choose_judge(page, lab, 40)
-    press(page, "Spend and score")
+    press(page, "Start scoring")
     expect(rows(page, "Scoring")).to_contain_text(re.compile(r"of 40.*\$.* of about \$"))
     press(page, "Cancel scoring")
     expect(page.get_by_text("Cancelled")).to_be_visible()
     expect(rows(page, "Scoring")).to_have_count(0)
+
+
+def test_a_judge_without_a_model_says_so_before_it_starts(page, api, lab):
+    api.put("/settings/llm", json={"api_key": None, "model": None, "api_base": None})
+    choose_judge(page, lab, 2)
+    expect(page.get_by_role("dialog")).to_contain_text("polite would skip every item")
 
 
 def test_another_projects_experiment_is_not_found(page, api, lab):

@@ -39,7 +39,7 @@ def test_deleting_asks_first(page, lab):
     expect(rows(page, "Experiments")).to_have_text([re.compile("kept")])
 
 
-def test_picking_keeps_the_last_two_and_the_place_on_the_page(page, lab):
+def test_picking_keeps_the_place_on_the_page(page, lab):
     dataset = lab.dataset()
     for n in range(25):
         lab.experiment(dataset, name=f"run {n:02}")
@@ -47,7 +47,7 @@ def test_picking_keeps_the_last_two_and_the_place_on_the_page(page, lab):
     for n in range(3):
         box = page.get_by_role("checkbox", name=f"Pick run {n:02}")
         box.check()
-    expect(page.get_by_text("run 02 against run 01")).to_be_attached()
+    expect(page.get_by_text("2 experiments against run 00")).to_be_attached()
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
     expect(box).to_be_in_viewport()
 
