@@ -40,7 +40,10 @@ def comparison() -> rx.Component:
         ("usage", _usage()),
         (
             "gate",
-            rx.fragment(gate_panel(ComparisonState.gate), baseline_history(ComparisonState.moves)),
+            rx.fragment(
+                gate_panel(ComparisonState.gate, subject=ComparisonState.promotion.name),
+                baseline_history(ComparisonState.moves),
+            ),
         ),
         _summary(),
     )

@@ -19,7 +19,7 @@ from pages.components.results import (
 )
 from pages.components.tables import Column, pager, table
 from pages.components.widgets import action_form, every, local_time
-from state.experiment import SCORE, ExperimentState
+from state.experiment import SCORE, START, ExperimentState
 from state.experiment_items import Attempt, Mark, ScoredRow
 from state.experiment_summary import Count, MetricCard, RunRow
 
@@ -115,7 +115,12 @@ def _score_dialog() -> rx.Component:
         problem(SCORE),
         rx.el.div(
             rx.dialog.close(button("Cancel")),
-            button(rx.cond(costs, "Start scoring", "Continue"), look="primary", type="submit"),
+            button(
+                rx.cond(costs, "Start scoring", "Continue"),
+                look="primary",
+                type="submit",
+                value=rx.cond(costs, START, ""),
+            ),
             class_name="actions",
         ),
         on_action=ExperimentState.score,

@@ -38,7 +38,7 @@ from state.promotion import Move, PromotingState, read_moves
 from state.results import name_of, status_of
 from state.verdicts import title_of, usual_baseline
 
-SCORE = "score"
+SCORE, START = "score", "start"
 _TABS = {"items": "Items", "details": "Details"}
 
 
@@ -119,8 +119,8 @@ class ExperimentState(PromotingState, FrameState):
 
     @rx.event
     @requires(Scope.WRITE)
-    async def score(self, _button: str, form: dict[str, Any]) -> None:
-        """A choice that calls a model is priced first, and starts when it is sent again."""
+    async def score(self, button: str, form: dict[str, Any]) -> None:
+        """A choice that calls a model is priced first, and starts when that price is accepted."""
         project_id, is_waiting = self._project_id, False
         with self._attempt(SCORE):
             chosen = read_form(_Chosen, form)
@@ -129,7 +129,8 @@ class ExperimentState(PromotingState, FrameState):
             )
             if not ids:
                 raise Invalid("Choose a metrics set or at least one evaluator.")
-            if str(ids) != self._estimated:
+            # A double click sends the first button twice, and must not spend.
+            if button != START or str(ids) != self._estimated:
                 estimates = await call(
                     estimate_evaluation, self.shown_id, ids, project_id=project_id
                 )

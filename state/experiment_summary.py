@@ -179,7 +179,7 @@ def _price(cost: float | None) -> str:
 def _spend(run: RunView) -> str:
     about = run.metadata
     if "model" not in about:
-        return "Free"
+        return figures.UNKNOWN
     spent, expected = about.get("cost_usd", 0), about.get("expected_cost_usd")
     if spent is None or expected is None:
         tokens = about.get("input_tokens", 0) + about.get("output_tokens", 0)

@@ -33,7 +33,7 @@ _NUMBERS = {
     "latency.p95_max_ms": "Highest p95 latency, ms",
     "cost.max_per_request_usd": "Highest mean cost, $",
 }
-_KEYS = {"groups.by": "Repeat for each value of", "critical.by": "Critical items are marked in"}
+_KEYS = {"groups.by": "Repeat for each value of", "critical.by": "Critical if marked in"}
 _STATUSES = {
     CheckStatus.FAILED: Badge(label="Failed", tone="bad"),
     CheckStatus.UNAVAILABLE: Badge(label="Cannot check", tone="warning"),

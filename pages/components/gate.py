@@ -11,12 +11,12 @@ from pages.components.layout import section, snippet
 from pages.components.marks import badge, icon
 from pages.components.tables import Column, table
 from pages.components.verdicts import verdict_banner
-from pages.components.widgets import action_form
+from pages.components.widgets import Words, action_form
 from state.frame import FrameState
 from state.gate import CheckRow, Gate, PolicyForm, Setting
 
 
-def gate_panel(gate: Gate | Any) -> rx.Component:
+def gate_panel(gate: Gate | Any, *, subject: Words) -> rx.Component:
     columns = [
         Column("Result", lambda check: badge(check.status), width="138px"),
         Column("Check", lambda check: rx.el.code(check.name, class_name="wrapped"), width="33%"),
@@ -26,7 +26,7 @@ def gate_panel(gate: Gate | Any) -> rx.Component:
         icon("circle-alert"), gate.problem, role="alert", class_name="notice", data_tone="bad"
     )
     return rx.fragment(
-        rx.cond(gate.problem, refusal, verdict_banner(gate.verdict)),
+        rx.cond(gate.problem, refusal, verdict_banner(gate.verdict, subject=subject)),
         rx.el.div(_policy(gate.form), key=gate.form.key, class_name="card padded"),
         rx.cond(
             gate.checks,

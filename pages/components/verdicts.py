@@ -36,7 +36,7 @@ def metrics_table(
         Column("Difference", lambda row: figure(row.difference), width="132px", is_numeric=True),
         Column("95% interval", _plot),
         Column("Result", _result, width="186px"),
-        Column("Items", _items, width="98px", is_numeric=True),
+        Column("Items", _items, width="108px", is_numeric=True),
     ]
     return rx.el.div(
         rx.cond(verdict.rows, table(verdict.rows, columns, label=label)),
@@ -62,7 +62,7 @@ def figure(shown: Figure | Any) -> rx.Component:
 def _name(row: MetricRow) -> rx.Component:
     return rx.fragment(
         rx.el.a(row.name, href=row.href, title=row.name, class_name="metric-name"),
-        rx.el.small(row.note),
+        rx.el.small(row.note, title=row.note, class_name="truncate"),
         rx.el.small(row.direction),
     )
 

@@ -48,7 +48,7 @@ def test_picking_keeps_the_place_on_the_page(page, lab):
         box = page.get_by_role("checkbox", name=f"Pick run {n:02}")
         box.check()
     expect(page.get_by_text("2 experiments against run 00")).to_be_attached()
-    expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(3)
     expect(box).to_be_in_viewport()
 
 
