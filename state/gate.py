@@ -118,8 +118,8 @@ async def read_gate(
     try:
         rules = _rules(form)
         request = ReleaseCheck(
-            experiment_id=comparison.experiment_id,
-            baseline_experiment_id=comparison.baseline_experiment_id,
+            experiment_id=str(comparison.experiment_id),
+            baseline_experiment_id=str(comparison.baseline_experiment_id),
             policy=Policy.model_validate(rules),
         )
         result = await call(check_release, project_id, request)
