@@ -27,7 +27,7 @@ class ColumnGroup:
     cells: Callable[[Any], Any]
     draw: Callable[[Any], Any]
     width: str
-    draw_title: Callable[[Any], Any]
+    draw_title: Callable[[Any], Any] = lambda title: rx.el.span(title, title=title)
 
 
 def table(
