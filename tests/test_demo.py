@@ -83,6 +83,10 @@ def test_each_release_has_traffic_and_failures(demo, version):
     assert totals["total_tokens"] > 0
 
 
+def test_one_alert_fires_and_the_other_is_quiet(demo):
+    assert [rule["state"] for rule in demo.get("/projects/demo/alert-rules")] == ["firing", "ok"]
+
+
 def test_scores_follow_from_the_stored_answers(demo):
     for experiment in (demo.baseline, demo.candidate):
         dataset = demo.get(f"/datasets/{demo.get(f'/experiments/{experiment}')['dataset_id']}")
@@ -130,6 +134,8 @@ def test_second_run_adds_nothing(demo):
                 row | {"mean": round(row["mean"], 9)}
                 for row in demo.production("trace-scores/summary")["rows"]
             ],
+            demo.get("/projects/demo/alert-events"),
+            demo.production("trace-scores/summary")["rows"],
             [totals[figure] for figure in ("n_traces", "n_errors", "total_tokens", "latency")],
         )
 

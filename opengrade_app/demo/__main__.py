@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from opengrade.errors import OpenGradeError
-from opengrade_app.demo import experiments, interactions, masking, production
+from opengrade_app.demo import alerts, experiments, interactions, masking, production
 from opengrade_app.demo.target import Target
 from opengrade_app.settings import settings
 
@@ -15,6 +15,7 @@ STEPS: tuple[Callable[[Target], dict[str, str]], ...] = (
     production.run,
     experiments.run,
     interactions.run,
+    alerts.run,
 )
 
 

@@ -5,22 +5,18 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, and_, exists, func, or_, select, text, union_all
+from sqlalchemy import and_, func, or_, text, union_all
 from sqlmodel import Session, col
 
 from opengrade_app.evaluators.verdict import Label
-from opengrade_app.live.models import LiveInteraction
 from opengrade_app.monitoring.schemas import RateInterval, ScoreFigures
 from opengrade_app.monitoring.selection import Selection, bucket_number
+from opengrade_app.monitoring.subjects import Subjects, scored_subjects
 from opengrade_app.scores.models import IN_TROUBLE, Score
 from opengrade_app.scores.schemas import Source
 from opengrade_app.stats.intervals import tidy
 from opengrade_app.traces.conditions import Condition
 from opengrade_app.traces.models import TRACES
-
-_OF_THE_TRACE = and_(
-    col(Score.project_id) == TRACES.c.project_id, col(Score.trace_id) == TRACES.c.trace_id
-)
 
 
 class Sums(NamedTuple):
@@ -59,14 +55,14 @@ def added(parts: Iterable[Sums]) -> Sums:
 def sums_over_time(
     session: Session, selection: Selection, edges: Sequence[datetime], *only: Condition
 ) -> Split:
-    subjects = _subjects(selection)
-    return _sum(session, [(each, bucket_number(each.at, edges)) for each in subjects], only)
+    with scored_subjects(session, selection) as subjects:
+        return _sum(session, [(each, bucket_number(each.at, edges)) for each in subjects], only)
 
 
 def sums_by_version(session: Session, selection: Selection, versions: Sequence[str]) -> Split:
     matching = [*selection.matching, TRACES.c.version.in_(versions)]
-    subjects = _subjects(selection._replace(narrowed=True, matching=matching))
-    return _sum(session, [(each, TRACES.c.version) for each in subjects], ())
+    with scored_subjects(session, selection._replace(narrowed=True, matching=matching)) as subjects:
+        return _sum(session, [(each, TRACES.c.version) for each in subjects], ())
 
 
 def needs_review() -> Condition:
@@ -77,47 +73,16 @@ def needs_review() -> Condition:
 
 def count_needing_review(session: Session, selection: Selection) -> int:
     """Traces and interactions, each once however many of its scores failed."""
-    counts = (
-        each.scores.add_columns(each.id).where(needs_review()).distinct().subquery()
-        for each in _subjects(selection)
-        if each.id is not None
-    )
-    return sum(session.scalar(select(func.count()).select_from(each)) or 0 for each in counts)
-
-
-class _Subjects(NamedTuple):
-    # Selects no column yet.
-    scores: Select[Any]
-    at: Any
-    id: Any
-
-
-def _subjects(selection: Selection) -> list[_Subjects]:
-    scores = select().select_from(Score).where(col(Score.project_id) == selection.project_id)
-    started, asked = TRACES.c.start_time, col(LiveInteraction.created_at)
-    of_traces = scores.join(TRACES, _OF_THE_TRACE)
-    of_traces = of_traces.where(*selection.matching, selection.covers(started))
-    traces = _Subjects(of_traces, started, col(Score.trace_id))
-
-    live = scores.join(LiveInteraction, col(Score.interaction_id) == LiveInteraction.id).where(
-        col(LiveInteraction.project_id) == selection.project_id, selection.covers(asked)
-    )
-    if selection.narrowed:
-        source = TRACES.c.trace_id == LiveInteraction.source_trace_id
-        live = live.join(TRACES, source).where(*selection.matching)
-    interactions = _Subjects(live, asked, col(Score.interaction_id))
-    if selection.narrowed:
-        return [traces, interactions]
-
-    # Feedback counts even if its trace was sampled out, or has not come yet.
-    written = col(Score.updated_at)
-    strays = scores.where(col(Score.run_id).is_(None), col(Score.trace_id).is_not(None))
-    strays = strays.where(selection.covers(written), ~exists().where(_OF_THE_TRACE))
-    return [traces, interactions, _Subjects(strays, written, None)]
+    with scored_subjects(session, selection, strays=False) as subjects:
+        counts = (
+            each.scores.add_columns(func.count(each.id.distinct())).where(needs_review())
+            for each in subjects
+        )
+        return sum(session.scalars(union_all(*counts)))
 
 
 def _sum(
-    session: Session, parts: Sequence[tuple[_Subjects, Any]], only: Sequence[Condition]
+    session: Session, parts: Sequence[tuple[Subjects, Any]], only: Sequence[Condition]
 ) -> Split:
     # Grouping by label costs less than testing each row for each label.
     keys = (col(Score.name), col(Score.source), col(Score.label))

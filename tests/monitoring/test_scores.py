@@ -104,12 +104,16 @@ def test_an_export_has_each_matching_trace_whole(tracing, ids):
     assert tracing.request("/traces/export", version="none").content == b""
 
 
-def test_common_failures_page_and_export_in_full(tracing):
+def test_much_traffic_is_summed_paged_and_exported_in_full(tracing):
     failed = [new_trace_id() for _ in range(PROBED_TRACES + 1)]
     passed = new_trace_id()
     tracing.send(*(span(each, 1, {"input.value": "kettle"}) for each in [*failed, passed]))
     for start in range(0, len(failed), 500):
         post_scores(tracing, *((each, "quality", 0) for each in failed[start : start + 500]))
+    post_scores(tracing, (passed, "quality", 1), (new_trace_id(), "quality", 1))
+    health = tracing.get("/monitoring", **DAY)
+    assert (health["metrics"][0]["n"], health["n_needs_review"]) == (len(failed) + 1, len(failed))
+    assert tracing.get("/monitoring", since=DAY["since"])["metrics"][0]["n_passed"] == 2
     assert tracing.found(failed_score="quality", search=passed) == []
     assert tracing.found(needs_review=True, search="kettle") == sorted(failed, reverse=True)[:50]
     lines = tracing.request("/traces/export", failed_score="quality").iter_lines()

@@ -1,0 +1,29 @@
+"""Rules that watch the help desk. They have no webhook of their own."""
+
+from typing import Any
+
+from opengrade_app.demo.target import Target
+
+_DAY = 24 * 60
+_RULES: dict[str, dict[str, Any]] = {
+    "Too many requests fail": {"metric": "error_rate", "threshold": 0.02},
+    "Answers miss the question": {
+        "metric": "score_mean",
+        "score_name": "question_coverage",
+        "condition": "change",
+        "operator": "lt",
+        "threshold": -0.2,
+        "baseline_minutes": 5 * _DAY,
+    },
+}
+
+
+def run(target: Target) -> dict[str, str]:
+    existing = {rule["name"] for rule in target.request("GET", "alert-rules")}
+    for name, rule in _RULES.items():
+        if name not in existing:
+            target.request(
+                "POST", "alert-rules", json={"name": name, "window_minutes": 2 * _DAY, **rule}
+            )
+    target.request("POST", "alert-rules", "evaluate")
+    return {}
