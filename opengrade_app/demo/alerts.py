@@ -3,6 +3,7 @@
 from typing import Any
 
 from opengrade_app.demo.target import Target
+from opengrade_app.settings import settings
 
 _DAY = 24 * 60
 _RULES: dict[str, dict[str, Any]] = {
@@ -19,11 +20,11 @@ _RULES: dict[str, dict[str, Any]] = {
 
 
 def run(target: Target) -> dict[str, str]:
+    # Invented failures must not reach the operator's real webhook.
+    usual = {"window_minutes": 2 * _DAY, "enabled": settings().alert_webhook_url is None}
     existing = {rule["name"] for rule in target.request("GET", "alert-rules")}
     for name, rule in _RULES.items():
         if name not in existing:
-            target.request(
-                "POST", "alert-rules", json={"name": name, "window_minutes": 2 * _DAY, **rule}
-            )
+            target.request("POST", "alert-rules", json={"name": name, **usual, **rule})
     target.request("POST", "alert-rules", "evaluate")
     return {}

@@ -14,7 +14,7 @@ from opengrade_app.traces.conditions import through_indexes
 from opengrade_app.traces.models import TRACES
 
 # Looking up one trace's scores takes about as long as reading this many scores in a row.
-_SCORES_PER_LOOK_UP = 15
+_SCORES_PER_LOOK_UP = 40
 _ALWAYS_FEW = 1000
 _ALL_BUT_HASHING = ";".join(
     f"SET LOCAL enable_{step} = {{0}}" for step in ("nestloop", "mergejoin", "sort")

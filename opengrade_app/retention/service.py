@@ -2,6 +2,7 @@
 
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from datetime import timedelta
 
 from sqlalchemy import literal, select, update
@@ -47,20 +48,25 @@ def try_retention(session: Session, project_id: uuid.UUID, days: int) -> Counts:
 
 
 def purge(project_id: uuid.UUID, *, dry_run: bool = False) -> Purge:
-    """Works in transactions of its own. If the period is changed meanwhile, it stops."""
+    """Works in transactions of its own."""
     with transaction() as session:
         days, expiry = _expiry(session, project_id)
         counts = count_expired(session, expiry) if expiry and dry_run else Counts()
-    if expiry and not dry_run:
-        gone: Counter[str] = Counter()
-        for batch in delete_expired(expiry):
-            gone += batch
-            with transaction() as session:
-                if _expiry(session, project_id)[0] != days:
-                    break
-        counts = Counts(**gone)
+    if not dry_run:
+        counts = Counts(**sum(purge_batches(project_id), Counter[str]()))
     cutoff = expiry and expiry.cutoff
     return Purge(dry_run=dry_run, retention_days=days, cutoff=cutoff, deleted=counts)
+
+
+def purge_batches(project_id: uuid.UUID) -> Iterator[Counter[str]]:
+    """Deletes a batch at each step. If the period is changed meanwhile, it stops."""
+    with transaction() as session:
+        days, expiry = _expiry(session, project_id)
+    for batch in delete_expired(expiry) if expiry else ():
+        yield batch
+        with transaction() as session:
+            if _expiry(session, project_id)[0] != days:
+                return
 
 
 def claim_due_projects(session: Session) -> list[uuid.UUID]:

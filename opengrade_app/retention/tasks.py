@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from itertools import islice
 
 from sqlalchemy import delete
 from sqlmodel import Session
@@ -9,13 +10,15 @@ from sqlmodel import Session
 from opengrade_app.db.engine import transaction
 from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, enqueue, queue
 from opengrade_app.projects.models import Project
-from opengrade_app.retention.service import claim_due_projects, purge
+from opengrade_app.retention.service import claim_due_projects, purge_batches
 from opengrade_app.traces.deletion import delete_project_traces
 
 # An operator who starts the server with the wrong period has this long to stop it.
 _FIRST_PURGE_AT = time.monotonic() + 60
 # One deletion at a time, so that they leave the worker and the disk to others.
 _IN_TURN = "deletion"
+# Short jobs let a worker stop promptly.
+_BATCHES_PER_JOB = 20
 
 
 def queue_purge(session: Session, project_id: uuid.UUID) -> None:
@@ -39,12 +42,14 @@ def schedule_purges(timestamp: int) -> None:
 
 @queue.task(name="purge_project", retry=WHILE_DATABASE_IS_AWAY, priority=-1)
 def purge_project(project_id: str) -> None:
-    purge(uuid.UUID(project_id))
+    key = uuid.UUID(project_id)
+    if len(list(islice(purge_batches(key), _BATCHES_PER_JOB))) == _BATCHES_PER_JOB:
+        with transaction() as session:
+            queue_purge(session, key)
 
 
 @queue.task(name="clear_deleted_project", retry=WHILE_DATABASE_IS_AWAY, priority=-1)
 def clear_deleted_project(project_id: str) -> None:
-    while True:
-        with transaction() as session:
-            if not delete_project_traces(session, uuid.UUID(project_id)):
-                return
+    with transaction() as session:
+        if delete_project_traces(session, uuid.UUID(project_id)):
+            enqueue(session, clear_deleted_project, lock=_IN_TURN, project_id=project_id)
