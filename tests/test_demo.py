@@ -135,7 +135,6 @@ def test_second_run_adds_nothing(demo):
                 for row in demo.production("trace-scores/summary")["rows"]
             ],
             demo.get("/projects/demo/alert-events"),
-            demo.production("trace-scores/summary")["rows"],
             [totals[figure] for figure in ("n_traces", "n_errors", "total_tokens", "latency")],
         )
 
