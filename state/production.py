@@ -23,7 +23,7 @@ from state.frame import FrameState, PageState
 from state.parts import Choice, Option, Paging, choices
 from state.production_tabs import in_range, read_stretch
 from state.trace_table import FILTERS, STATUSES, TraceRow, chips, trace_filter, trace_row
-from state.traffic import Stretch, Traffic, read_traffic
+from state.traffic import SHARED, Stretch, Traffic, read_traffic
 
 TRACE_FILTERS = "trace-filters"
 _PAGE_SIZE = 50
@@ -49,6 +49,7 @@ class ProductionState(PageState, FrameState):
     waiting: rx.Field[str] = rx.field("")
     """Names the new traces that are held back while the table is being read."""
 
+    _totals_of: str = ""
     _totals_are_stale: bool = False
     _totals_rest_until: float = 0
 
@@ -120,10 +121,14 @@ class ProductionState(PageState, FrameState):
         return extent and Stretch.of(address, *extent)
 
     async def _show_totals(self, address: Address) -> Stretch | None:
-        began = time.time()
-        if stretch := await read_stretch(self, address):
-            self.traffic = await read_traffic(self._project_id, stretch, self.zone, address)
-        self._totals_are_stale = False
+        """Paging or filtering the table does not count them again while they rest."""
+        began, stretch = time.time(), await read_stretch(self, address)
+        view = f"{self._project_id} {self.zone} {address.only(*SHARED, 'scores').query}"
+        self._totals_are_stale = view == self._totals_of and began < self._totals_rest_until
+        if not stretch or self._totals_are_stale:
+            return stretch
+        self.traffic = await read_traffic(self._project_id, stretch, self.zone, address)
+        self._totals_of = view
         self._totals_rest_until = time.time() + _REST * (time.time() - began)
         return stretch
 

@@ -52,7 +52,7 @@ def traffic_charts(totals: Monitoring, list_at: Address) -> TrafficCharts:
         cost=chart(
             _cost,
             figures.dollars,
-            "Unpriced: these models have no known price" if totals.n_unpriced else "No cost",
+            "Unpriced: no price for these models" if totals.n_unpriced else "No cost reported",
         ),
     )
 

@@ -14,7 +14,7 @@ from state.collect import ADD_TRACE, CollectState
 
 def collect_in_row(trace_id: Words, *, has_input: Words) -> rx.Component:
     item: Any = CollectState.placed[trace_id]
-    add, added = f"Add to {CollectState.target}", f"In {item.label}"
+    add, added = f"Add to “{CollectState.target}”", f"In “{item.label}”"
     plus = button(
         icon("list-plus"),
         look="quiet",
@@ -43,13 +43,15 @@ def collect(trace_id: Words) -> rx.Component:
 
     add = button(
         icon("list-plus"),
-        label(f"Add to {CollectState.target}"),
+        label(f"Add to “{CollectState.target}”"),
         on_click=CollectState.add(trace_id),
     )
     return rx.el.div(
         rx.cond(
             item.value,
-            rx.el.a(icon("check"), label(f"In {item.label}"), href=item.value, class_name="button"),
+            rx.el.a(
+                icon("check"), label(f"In “{item.label}”"), href=item.value, class_name="button"
+            ),
             for_writers(add),
         ),
         for_writers(_dialog(trace_id)),

@@ -216,8 +216,8 @@ def test_a_trace_joins_a_dataset_without_its_answer(page, api, project):
     send(api, project, [span(1, "silent")])
     address = send(api, project, [span(1, "sum", attributes=said)], trace_id=trace_id)
     page.goto(f"/projects/{project['slug']}/production")
-    press(page, "Add to From production")
-    expect(link(page, "In From production")).to_be_visible()
+    press(page, "Add to “From production”")
+    expect(link(page, "In “From production”")).to_be_visible()
     first = {"From production": [({"q": "2 + 2"}, None, None, trace_id)]}
     assert items() == first
 
@@ -230,7 +230,7 @@ def test_a_trace_joins_a_dataset_without_its_answer(page, api, project):
     page.get_by_label("Or a new one").fill("Sums")
     page.get_by_label("Expected output", exact=True).fill("4")
     press(page, "Add item")
-    link(page, "In Sums").click()
+    link(page, "In “Sums”").click()
     expect(page.get_by_role("dialog")).to_contain_text(trace_id)
     assert items() == first | {"Sums": [({"q": "2 + 2"}, "4", None, trace_id)]}
 
