@@ -125,8 +125,10 @@ class Tracing:
         return self.client.post(path, content=content, headers=headers)
 
     def send(self, *spans, resource=None):
+        """Every span must be stored. A warning, as of an unknown experiment, is allowed."""
         answer = self.post(export(list(spans), resource))
-        assert (answer.status_code, answer.json()) == (200, {})
+        assert answer.status_code == 200, answer.text
+        assert "rejectedSpans" not in answer.json().get("partialSuccess", {})
 
     def send_logs(self, *records):
         answer = self.post(log_export(list(records)), path="/v1/logs")
