@@ -70,8 +70,10 @@ def _complete_tokens(columns: Columns) -> None:
     prompt, completion = columns.get("prompt_tokens"), columns.get("completion_tokens")
     cached = columns.get("cache_read_tokens", 0) + columns.get("cache_write_tokens", 0)
     # Some instrumentations pass on Anthropic's count, which leaves out the cached tokens.
-    if prompt is not None and cached > prompt:
-        prompt = columns["prompt_tokens"] = prompt + cached
+    if prompt is not None and cached:
+        beyond = columns.get("total_tokens", 0) - prompt - (completion or 0)
+        if cached > prompt or beyond == cached != columns.get("reasoning_tokens"):
+            prompt = columns["prompt_tokens"] = prompt + cached
     if prompt is not None or completion is not None:
         known = (prompt or 0) + (completion or 0)
         columns["total_tokens"] = max(columns.get("total_tokens", 0), known)

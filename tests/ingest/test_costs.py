@@ -95,6 +95,13 @@ def test_cached_tokens_count_once_and_cost_less(tracing, convention):
     assert trace["spans"][0]["cache_read_tokens"] == 800
 
 
+def test_cached_tokens_that_only_the_total_includes_are_not_priced_as_output(tracing):
+    tracing.put("/prices", **PRICE)
+    usage = {"input_tokens": 1000, "cache_read_input_tokens": 800, "total_tokens": 1900}
+    attributes = GENAI | {f"gen_ai.usage.{name}": count for name, count in usage.items()}
+    assert cost_of(tracing, attributes) == 0.00296
+
+
 def test_an_agent_that_repeats_its_calls_is_counted_and_priced_once(tracing):
     for order in itertools.permutations(range(3)):
         trace_id = new_trace_id()
