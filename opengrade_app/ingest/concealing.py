@@ -9,9 +9,9 @@ from opengrade_app.traces.conventions import lookup
 from opengrade_app.traces.payload import Attributes, Payload
 
 _IDENTITIES = lookup.attributes_of(["user_id", "session_id"])
-_FIGURES = lookup.attributes_of(
-    [*lookup.COUNT_FIELDS, "model", "provider", "cost_usd", "experiment_id", "dataset_item_id"]
-) - {"agent_name"}
+_PRICING = (*lookup.COUNT_FIELDS, "model", "provider", "cost_usd", "prompt_cost", "completion_cost")
+_BINDING = ("experiment_id", "dataset_item_id", "repeat")
+_FIGURES = lookup.attributes_of([*_PRICING, *_BINDING]) - {"agent_name"}
 
 
 def masked_drafts(drafts: Iterable[Draft], masker: Masker) -> Iterator[Draft]:

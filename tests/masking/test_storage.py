@@ -98,6 +98,14 @@ def test_users_stay_apart_and_a_pattern_of_digits_spoils_no_cost(tracing):
     assert {trace["cost_usd"] for trace in tracing.get("/traces")["items"]} == {0.002}
 
 
+def test_a_pattern_of_digits_spoils_no_repeat_and_no_part_of_a_cost(tracing):
+    tracing.put("/masking", patterns=[r"\d+"])
+    figures = {"opengrade.repeat": 2, "llm.cost.prompt": "0.5", "llm.cost.completion": 1.0}
+    tracing.send(span(trace_id := new_trace_id(), 1, figures))
+    trace = tracing.trace(trace_id)
+    assert (trace["repeat"], trace["cost_usd"]) == (2, 1.5)
+
+
 def test_a_change_holds_from_the_next_request(tracing):
     for is_on, expected in ((False, "a@example.com"), (True, "[email]"), (False, "a@example.com")):
         tracing.put("/masking", emails=is_on)
