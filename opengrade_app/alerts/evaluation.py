@@ -67,7 +67,7 @@ def _evaluate(session: Session, rule: AlertRule) -> Evaluation:
     rule.last_observed, rule.last_baseline = found.observed, found.baseline
     if news:
         rule.last_notified_at = at
-    event = news and record_event(session, rule, news, found)
+    event = record_event(session, rule, news, found) if news else None
     return Evaluation(rule_id=rule.id, name=rule.name, event=event, **dict(found))
 
 
