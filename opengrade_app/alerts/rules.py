@@ -128,6 +128,6 @@ def _checked(rule: RuleCreate) -> RuleCreate:
 
 def _set_webhook(rule: AlertRule, given: SecretStr | None) -> None:
     rule.sealed_webhook_url = rule.webhook_host = None
-    if url := given and given.get_secret_value().strip():
+    if url := given.get_secret_value().strip() if given else None:
         outbound.check_url(url)
         rule.sealed_webhook_url, rule.webhook_host = seal(SecretStr(url)), httpx.URL(url).host
