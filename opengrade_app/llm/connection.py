@@ -23,6 +23,7 @@ _HOSTED = {
     Provider.TYPESAFE: "https://api.typesafe.ai",
 }
 _MAKERS = {"claude": Provider.ANTHROPIC, "jev-": Provider.TYPESAFE}
+_ISSUERS = {"sk-ant-": "Anthropic", "sk-or-": "OpenRouter", "gsk_": "Groq", "AIza": "Google"}
 _UNPREFIXED = ("provider", "model", "api_base", "api_key")
 
 
@@ -78,15 +79,27 @@ def load_connection(session: Session) -> Connection:
     address = _address_of(options)
     if stored.sealed_key and stored.key_address == address:
         try:
-            return Connection(options, unseal(stored.sealed_key))
+            return _keyed(options, unseal(stored.sealed_key))
         except Conflict as error:
             return Connection(options, key_problem=str(error))
     if given.api_key and _address_of(_options_from(own)) == address:
-        return Connection(options, given.api_key)
+        return _keyed(options, given.api_key)
     if stored.sealed_key or given.api_key:
         withheld = "The API key was set for another address, so it is not sent to this one."
         return Connection(options, key_problem=f"{withheld} Enter a key in Settings.")
     return Connection(options)
+
+
+def _keyed(options: Options, key: SecretStr) -> Connection:
+    """A forgotten provider or base URL must not send one company's key to another."""
+    address = _address_of(options)
+    for start, issuer in _ISSUERS.items():
+        is_foreign = address in _HOSTED.values() and issuer.lower() != options.provider
+        if is_foreign and key.get_secret_value().startswith(start):
+            withheld = f"The API key is {issuer}'s, so it is not sent to {address}."
+            advice = "Set the provider or base URL, and enter the key again."
+            return Connection(options, key_problem=f"{withheld} {advice}")
+    return Connection(options, key)
 
 
 def _options_from(values: Mapping[str, Any]) -> Options:

@@ -125,6 +125,9 @@ def test_the_environment_s_key_stays_with_its_address_and_sdk_variables_are_igno
     [
         ({"LLM_MODEL": "claude-haiku-4-5", "LLM_API_KEY": KEY}, "anthropic.com", None),
         ({"LLM_PROVIDER": "typesafe", "LLM_API_KEY": KEY}, "typesafe.ai", None),
+        ({"LLM_MODEL": "anthropic/claude", "LLM_API_KEY": "sk-ant-1"}, "openai", "Anthropic's"),
+        ({"LLM_MODEL": "claude-haiku-4-5", "LLM_API_KEY": "sk-or-1"}, "anthropic", "OpenRouter's"),
+        ({"LLM_MODEL": "claude-haiku-4-5", "LLM_API_KEY": "sk-ant-1"}, "anthropic.com", None),
         ({"LLM_MODEL": "gpt-4o"}, "openai.com", "API key is not configured"),
         ({"LLM_MODEL": "m", "LLM_API_KEY": KEY, "LLM_API_BASE": "x"}, "", "LLM_API_BASE is not"),
     ],
