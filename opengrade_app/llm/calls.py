@@ -19,9 +19,12 @@ from opengrade_app.llm.exchange import Completion, Prompt, Reply, Request, Statu
 from opengrade_app.llm.occasion import Occasion, Purpose, Subject
 from opengrade_app.llm.plan import Plan, cost_of, plan_for
 from opengrade_app.llm.structured import defuse, repair_text
+from opengrade_app.llm.turns import turn
 
 _REPORT_SECONDS = 0.5
 _REPEATED_CHARACTERS = 4000
+# Turns taken ahead of the calls in flight: enough to keep the line full, few for the database.
+_TURNS_AHEAD = 64
 _SUMMED = ("input_tokens", "output_tokens", "cost_usd", "latency_ms")
 
 _recall = Grouped(cache.recall)
@@ -56,6 +59,7 @@ class _Batch:
         self._courier = Courier(connection, occasion)
         self._keeps_text = occasion.project_id is not None and occasion.purpose != Purpose.PREVIEW
         self._n_done = 0
+        self._next_up = asyncio.Semaphore(connection.options.max_concurrency + _TURNS_AHEAD)
 
     def run(self, plans: Sequence[Plan]) -> list[Reply]:
         loop, carry_on = event_loop(), self._occasion.carry_on
@@ -78,13 +82,21 @@ class _Batch:
             reply = await self._ask(plan, None)
         else:
             async with _turns.setdefault(plan.cache_key, asyncio.Lock()):
-                known = await _recall((plan.cache_key, self._occasion.run_id))
-                if known is None or _needs_repair(plan, known):
-                    reply = await self._ask(plan, known)
-                else:
-                    reply = _reply(await self._own_copy(plan, known), known, is_cached=True)
+                reply = await self._recall_or_ask(plan)
         self._n_done += 1
         return reply
+
+    async def _recall_or_ask(self, plan: Plan) -> Reply:
+        wanted = (plan.cache_key, self._occasion.run_id)
+        known = await _recall(wanted)
+        if known is None or _needs_repair(plan, known):
+            # Long enough for another process's call and its repair.
+            patience = 2 * self._connection.options.timeout_seconds
+            async with self._next_up, turn(plan.cache_key, patience, self._courier.stopped):
+                known = await _recall(wanted)
+                if known is None or _needs_repair(plan, known):
+                    return await self._ask(plan, known)
+        return _reply(await self._own_copy(plan, known), known, is_cached=True)
 
     async def _ask(self, plan: Plan, first: Row | None) -> Reply:
         first = first or await self._call(plan)
