@@ -50,6 +50,12 @@ def spent(session: Session, budget: Budget) -> float:
     return _standing(session, budget.name)[0]
 
 
+def fit(session: Session, holds: Sequence[Hold]) -> list[bool]:
+    """Whether each could still be reserved, now or once the calls in flight have settled."""
+    gone = {budget: spent(session, budget) for budget in {hold.budget for hold in holds}}
+    return [gone[hold.budget] + hold.amount <= hold.budget.limit for hold in holds]
+
+
 def reserve(session: Session, holds: Sequence[Hold]) -> list[Room]:
     standings = {}
     for name in sorted({hold.budget.name for hold in holds}):

@@ -29,6 +29,7 @@ _HOPELESS_AFTER = 10
 _OVERHEAD_TOKENS = 500
 
 _book = Grouped(pacing.book)
+_fits = Grouped(budgets.fit)
 _reserve = Grouped(budgets.reserve)
 _settle = Grouped(budgets.settle, patience=60)
 
@@ -59,7 +60,7 @@ class Courier:
 
     async def deliver(self, plan: Plan, repair: Sequence[dict[str, str]] = ()) -> Delivery:
         delivery = Delivery()
-        async with self._share, self.line.slots:
+        async with self._share, self.line.queues[self._occasion.purpose], self.line.slots:
             if len(self._general_failures) >= _HOPELESS_AFTER and not self._has_succeeded:
                 last = self._general_failures[-1]
                 reason = f"Not sent, as the calls before it all failed. {last}"
@@ -113,8 +114,10 @@ class Courier:
             self.line.paused_until = max(self.line.paused_until, until)
 
     async def _attempt(self, plan: Plan, body: dict[str, Any], delivery: Delivery) -> Completion:
-        await self._wait_for_turn(plan)
-        hold = await self._hold(plan, body)
+        hold = self._hold_for(plan, body)
+        await self._wait_for_turn(plan, hold)
+        if hold:
+            await self._reserve(hold)
         delivery.body = body
         delivery.attempts += 1
         started = time.monotonic()
@@ -130,14 +133,17 @@ class Courier:
             await _settle((hold, self._charge(plan, hold, completion)))
         return completion
 
-    async def _wait_for_turn(self, plan: Plan) -> None:
+    async def _wait_for_turn(self, plan: Plan, hold: Hold | None) -> None:
         await self._sleep(0)
         while (pause := self.line.paused_until - time.monotonic()) > 0:
             await self._sleep(pause)
         if spacing := pacing.spacing(self._options, sum(plan.likely_tokens())):
+            # A call that will not be made must not use up the rate.
+            if hold and not await _fits(hold):
+                raise Failure(Status.OVER_BUDGET, hold.budget.refusal)
             await self._sleep(await _book((self._connection.address, spacing)))
 
-    async def _hold(self, plan: Plan, body: dict[str, Any]) -> Hold | None:
+    def _hold_for(self, plan: Plan, body: dict[str, Any]) -> Hold | None:
         occasion = self._occasion
         if not occasion.budget and occasion.purpose not in (Purpose.LIVE, Purpose.ESCALATION):
             return None
@@ -152,12 +158,13 @@ class Courier:
             raise Failure(Status.OVER_BUDGET, "A budget in dollars needs a model with a price.")
         else:
             most = rates.cost(most_in, most_out)
-        hold = Hold(budget, most, self._options.timeout_seconds)
+        return Hold(budget, most, self._options.timeout_seconds)
+
+    async def _reserve(self, hold: Hold) -> None:
         while (room := await _reserve(hold)) == Room.NOT_YET:
             await self._sleep(_BUDGET_POLL_SECONDS)
         if room == Room.NONE:
-            raise Failure(Status.OVER_BUDGET, budget.refusal)
-        return hold
+            raise Failure(Status.OVER_BUDGET, hold.budget.refusal)
 
     def _charge(self, plan: Plan, hold: Hold, completion: Completion) -> float:
         if completion.input_tokens is None or completion.output_tokens is None:

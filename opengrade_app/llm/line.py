@@ -14,6 +14,7 @@ from opengrade_app.errors import Unprocessable
 from opengrade_app.llm.connection import Connection
 from opengrade_app.llm.exchange import Completion, Status
 from opengrade_app.llm.failures import Failure, failure_from, off_protocol
+from opengrade_app.llm.occasion import Purpose
 from opengrade_app.llm.options import Provider
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Line:
         self._host = urlsplit(address).netloc
         self.wire = _wire_for(provider)(address, self._key.get_secret_value())
         self.slots = asyncio.Semaphore(width)
+        # A backlog waits here first, so that calls for another purpose get the next free slot.
+        self.queues = {purpose: asyncio.Semaphore(width) for purpose in Purpose}
         # On the loop's clock. A Retry-After holds back every call, not only the one that got it.
         self.paused_until = 0.0
         self.n_answered = 0

@@ -14,7 +14,8 @@ from opengrade_app.llm.options import Options
 def spacing(options: Options, tokens: int) -> float:
     """The seconds of allowance that one call uses up, under the tighter of the two limits."""
     limits = ((1, options.requests_per_minute), (tokens, options.tokens_per_minute))
-    return max((60 * used / limit for used, limit in limits if limit), default=0.0)
+    # Providers count by the minute, so no call uses up more than one.
+    return max((60 * min(used / limit, 1) for used, limit in limits if limit), default=0.0)
 
 
 def book(session: Session, calls: Sequence[tuple[str, float]]) -> list[float]:

@@ -11,7 +11,7 @@ from opengrade_app.db.engine import transaction
 from opengrade_app.llm import budgets
 from opengrade_app.llm.occasion import Budget, Purpose
 from tests.llm.support import prompt, prompts
-from tests.model_server import Fault
+from tests.model_server import Fault, Said
 from tests.support import clean_environment, wait_for
 
 COST = 0.00021
@@ -21,7 +21,8 @@ from opengrade_app.llm.calls import call_models
 from opengrade_app.llm.occasion import Occasion, Purpose
 from tests.llm.support import prompts
 
-occasion = Occasion(purpose=Purpose.LIVE, project_id=uuid.UUID(sys.argv[1]), fresh=True)
+fresh = sys.argv[3] == "fresh"
+occasion = Occasion(purpose=Purpose.LIVE, project_id=uuid.UUID(sys.argv[1]), fresh=fresh)
 replies = call_models(prompts(int(sys.argv[2]), max_tokens=500), occasion)
 print(*(reply.status for reply in replies))
 """
@@ -33,17 +34,27 @@ def _new_day(database):
         session.execute(text("TRUNCATE budget_totals, budget_holds"))
 
 
-def run_workers(server, project, n_workers, n_calls):
+def start_worker(server, project, n_calls, *, fresh):
     variables = {"DATABASE_URL": server.database_url, "OPENGRADE_DATA_DIR": str(server.data_dir)}
-    command = [sys.executable, "-c", WORKER, project["id"], str(n_calls)]
+    command = [sys.executable, "-c", WORKER, project["id"], str(n_calls), "fresh" if fresh else ""]
     options = {"cwd": ROOT, "env": clean_environment(**variables), "stdout": subprocess.PIPE}
-    workers = [subprocess.Popen(command, text=True, **options) for _ in range(n_workers)]
+    return subprocess.Popen(command, text=True, **options)
+
+
+def run_workers(server, project, n_workers, n_calls):
+    workers = [start_worker(server, project, n_calls, fresh=True) for _ in range(n_workers)]
     return [status for worker in workers for status in worker.communicate()[0].split()]
 
 
 def spent(budget):
     with transaction() as session:
         return budgets.spent(session, budget)
+
+
+def booked_seconds(stub):
+    query = "SELECT extract(epoch FROM free_at - now()) FROM model_paces WHERE address = :address"
+    with transaction() as session:
+        return session.scalar(text(query), {"address": f"{stub.url}/v1"})
 
 
 def test_calls_in_flight_reach_the_limit_and_no_more(ask, stub):
@@ -69,6 +80,45 @@ def test_a_short_batch_does_not_queue_behind_a_long_one(ask, stub):
     ask([prompt("urgent")], options=options)
     long.join()
     assert [call.data["output"] for call in stub.calls].index("urgent") < 30
+
+
+def test_live_calls_do_not_queue_behind_many_batches(ask, stub):
+    stub.delay = 0.5
+    options = {"max_concurrency": 1}
+    ask([prompt("warm up")], options=options, purpose=Purpose.LIVE)
+    batches = [
+        threading.Thread(target=ask, args=[[prompt(name)], "openai", options])
+        for name in "abcdefgh"
+    ]
+    for batch in batches:
+        batch.start()
+    wait_for(lambda: len(stub.calls) > 2)
+    ask([prompt("urgent")], options=options, purpose=Purpose.LIVE)
+    for batch in batches:
+        batch.join()
+    assert stub.calls[-1].data["output"] != "urgent"
+
+
+def test_a_request_in_flight_in_another_process_is_not_paid_for_again(server, project, model, ask):
+    model.queue(Said(delay=4), Said(delay=4))
+    other = start_worker(server, project, 2, fresh=False)
+    wait_for(lambda: len(model.calls) == 2)
+    replies = ask(prompts(3, max_tokens=500), options={"api_base": f"{model.url}/v1"})
+    assert other.communicate()[0].split() == ["ok", "ok"]
+    assert [reply.is_cached for reply in replies] == [True, True, False]
+    assert len(model.calls) == 3
+
+
+def test_calls_over_budget_use_none_of_the_request_rate(ask, stub):
+    options = {"daily_budget_usd": 0, "requests_per_minute": 6}
+    replies = ask(prompts(3), options=options, purpose=Purpose.LIVE)
+    assert {reply.status for reply in replies} == {"over_budget"}
+    assert booked_seconds(stub) is None
+
+
+def test_one_huge_request_holds_the_others_back_for_a_minute_at_most(ask, stub):
+    ask([prompt("a" * 35_000)], options={"tokens_per_minute": 1000})
+    assert 0 < booked_seconds(stub) <= 60
 
 
 def test_long_requests_use_up_the_token_rate(ask, stub):
