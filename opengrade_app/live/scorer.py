@@ -62,9 +62,11 @@ async def _lane(
     renewed = time.monotonic()
     while True:
         try:
-            for task in [task for task in running if task.done()]:
+            ended = [task for task in running if task.done()]
+            for task in ended:
                 del running[task]
-                task.result()
+            # All together: a pause for each of many failures would let the other claims lapse.
+            await asyncio.gather(*ended)
             held = [row for rows in running.values() for row in rows]
             if held and time.monotonic() - renewed > HEARTBEAT_SECONDS:
                 await call(claims.renew, table, held)

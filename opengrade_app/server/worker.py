@@ -1,6 +1,7 @@
 """The worker process: runs the jobs in every feature's `tasks.py`, and scores live traffic."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import procrastinate
 
@@ -12,9 +13,13 @@ from opengrade_app.live.scorer import keep_scoring
 from opengrade_app.processes import prepare_to_serve
 
 CONCURRENT_JOBS = 8
+_LIVE_THREADS = 4
 
 
 async def _work() -> None:
+    # Jobs and live scoring share these, and the default is too few on a small machine.
+    threads = ThreadPoolExecutor(CONCURRENT_JOBS + _LIVE_THREADS)
+    asyncio.get_running_loop().set_default_executor(threads)
     connector = procrastinate.PsycopgConnector(conninfo=conninfo(), min_size=1, max_size=4)
     with queue.replace_connector(connector):
         async with queue.open_async():
