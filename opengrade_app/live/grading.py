@@ -45,6 +45,10 @@ class Grade:
     evaluator: LiveEvaluator
     outcome: Outcome
 
+    @property
+    def name(self) -> str:
+        return self.evaluator.score_name(self.outcome.metric)
+
 
 def run_checks(
     project_id: uuid.UUID, checks: Sequence[LiveEvaluator], samples: Sequence[Sample]
@@ -120,7 +124,7 @@ def store_trace_grades(
     earlier = (
         col(Score.project_id) == project_id,
         among(Score.trace_id, trace_ids),
-        among(Score.name, {metric.name for each in evaluators for metric in each.metrics}),
+        among(Score.name, {name for each in evaluators for name in each.score_names}),
         col(Score.evaluator_id).is_not(None),
     )
     _replace(session, statement, grades, "trace_id", *earlier)
@@ -132,7 +136,7 @@ def _replace(
     """A score that is given again keeps its id, and one that is not is deleted."""
     moment, ids = now(), ascending_ids()
     rows = {
-        (getattr(grade.subject, subject), grade.outcome.metric): _row(session, grade)
+        (getattr(grade.subject, subject), grade.name): _row(session, grade)
         | {"id": uuid.UUID(next(ids)), "created_at": moment, "updated_at": moment}
         for grade in grades
     }
@@ -157,7 +161,7 @@ def _row(session: Session, grade: Grade) -> dict[str, Any]:
         "evaluator_id": (
             evaluator.id if is_unused else evaluator.stored_id(session, grade.project_id)
         ),
-        "name": outcome.metric,
+        "name": grade.name,
         "value": outcome.value,
         "text_value": outcome.text_value,
         "threshold": thresholds.get(outcome.metric),

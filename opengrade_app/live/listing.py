@@ -98,7 +98,7 @@ def _conditions(wanted: InteractionFilter) -> Iterator[Any]:
 def _warnings(session: Session, project_id: uuid.UUID) -> Iterator[JudgeWarning]:
     for judge in load_plan(session, project_id).judges:
         # One reply gives all of a judge's metrics.
-        name = judge.metrics[0].name
+        name = judge.score_names[0]
         query = select(Score.meta).where(
             Score.project_id == project_id,
             Score.name == name,

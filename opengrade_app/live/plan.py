@@ -1,6 +1,7 @@
 """Which evaluators score a project's production traffic."""
 
 import uuid
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,10 +43,21 @@ class LiveEvaluator:
     origin: str
     # A built-in one is stored when it is first needed, so that an idle project has none.
     id: uuid.UUID | None = None
+    # The names that several live evaluators give to a metric, such as `passed`.
+    contested: frozenset[str] = frozenset()
 
     @cached_property
     def metrics(self) -> list[Metric]:
         return self.kind.metrics(self.name)
+
+    @property
+    def score_names(self) -> list[str]:
+        return [self.score_name(metric.name) for metric in self.metrics]
+
+    def score_name(self, metric: str) -> str:
+        """A subject has one score of each name, so one evaluator's would replace another's."""
+        is_unclear = metric in self.contested and metric != self.name
+        return f"{self.name}.{metric}" if is_unclear else metric
 
     def stored_id(self, session: Session, project_id: uuid.UUID) -> uuid.UUID:
         if self.id is None:
@@ -92,6 +104,9 @@ def load_plan(session: Session, project_id: uuid.UUID, set_id: uuid.UUID | None 
     for row in newest.values():
         if row.config.get("live") is True:
             chosen[row.name] = _of(row, "Marked live")
+    uses = Counter(metric.name for each in chosen.values() for metric in each.metrics)
+    for each in chosen.values():
+        each.contested = frozenset(name for name, count in uses.items() if count > 1)
     return Plan(
         checks=[each for each in chosen.values() if not isinstance(each.kind, Judge)],
         judges=[each for each in chosen.values() if isinstance(each.kind, Judge)],

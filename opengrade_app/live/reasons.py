@@ -123,6 +123,6 @@ def _unscored(
             found[name] = Cause.OVER_BUDGET if is_spent else Cause.SKIPPED, score.explanation or ""
     for is_judge, evaluators in ((False, plan.checks), (True, plan.judges)):
         for evaluator in evaluators:
-            if missing := [each.name for each in evaluator.metrics if each.name not in scores]:
+            if missing := [name for name in evaluator.score_names if name not in scores]:
                 found |= dict.fromkeys(missing, why(evaluator, is_judge))
     return [Unscored(name=name, cause=cause, reason=text) for name, (cause, text) in found.items()]
