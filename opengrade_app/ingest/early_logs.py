@@ -12,10 +12,14 @@ from opengrade_app.ingest.draft import Draft, SpanKey, draft_of
 from opengrade_app.ingest.logs import Logs, with_logs
 from opengrade_app.ingest.statements import Connection
 
+# OFFSET 0 keeps this one index look-up for each span, however many records wait in vain.
 _TAKE = """
-    DELETE FROM early_logs WHERE project_id = %s
-    AND (trace_id, span_id) IN (SELECT * FROM unnest(%b::text[], %b::text[]))
-    RETURNING trace_id, span_id, records
+    DELETE FROM early_logs WHERE ctid = ANY(ARRAY(
+        SELECT found.ctid FROM unnest(%b::text[], %b::text[]) AS wanted (trace, span), LATERAL (
+            SELECT ctid FROM early_logs
+            WHERE project_id = %s AND trace_id = wanted.trace AND span_id = wanted.span OFFSET 0
+        ) AS found
+    )) RETURNING trace_id, span_id, records
 """
 _ANY = "SELECT 1 FROM early_logs WHERE project_id = %s LIMIT 1"
 _PARK = """
@@ -39,7 +43,7 @@ def join_logs(
     keys = {(draft.trace_id, draft.span_id) for draft in drafts}
     logs = {key: list(records) for key, records in sent.items()}
     if is_awaited:
-        for *key, records in connection.execute(_TAKE, [project_id, *_columns(keys)]):
+        for *key, records in connection.execute(_TAKE, [*_columns(keys), project_id]):
             logs.setdefault(tuple(key), []).extend(pydantic_core.from_json(records))
     stored = statements.load_named_spans(connection, project_id, list(logs.keys() - keys))
     keys.update((span.trace_id, span.span_id) for span in stored)

@@ -12,6 +12,7 @@ from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from opengrade_app import limits
 from opengrade_app.errors import Invalid
 from opengrade_app.ingest.wire import RawEvent, RawLink, RawLog, RawScope, RawSpan, check_span_count
 from opengrade_app.traces.payload import Attributes
@@ -36,6 +37,20 @@ def _with_bytes_for_strings(name: str, *modules: Any) -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
+class _Names(dict[bytes, str]):
+    """Attribute names repeat, so each is decoded and hashed once."""
+
+    def __missing__(self, data: bytes) -> str:
+        name = _text(data)
+        if len(self) >= _REMEMBERED_NAMES:
+            self.clear()
+        if len(data) <= limits.NAME_CHARACTERS:
+            self[data] = name
+        return name
+
+
+_REMEMBERED_NAMES = 10_000
+_NAMES = _Names()
 # On the wire these are the same as the export requests.
 _TracesData = _with_bytes_for_strings(
     trace_pb2.TracesData.DESCRIPTOR.full_name, common_pb2, resource_pb2, trace_pb2
@@ -120,7 +135,7 @@ def _link(link: Any) -> RawLink:
 
 
 def _attributes(pairs: Iterable[Any]) -> Attributes:
-    return {_text(pair.key): _value(pair.value) for pair in pairs}
+    return {_NAMES[pair.key]: _value(pair.value) for pair in pairs}
 
 
 def _value(value: Any) -> Any:

@@ -79,6 +79,8 @@ def _draft(trace_id: str, span_id: str, writes: Writes) -> Draft:
         {
             "startTime": fields["firstSeen"],
             "parentObservationId": None if span_id == root else root,
+            # So that it stands alone if the trace's own record never comes.
+            "isRootObservation": "parentObservationId" not in fields or None,
             **fields,
             "tags": list(fields.get("tags", ())),
             "id": span_id,

@@ -1,6 +1,5 @@
 """Reads fields out of attributes. Each field comes from the first table that has it."""
 
-import functools
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -34,6 +33,8 @@ TABLES = tuple(
         guesses,
     )
 )
+
+_REMEMBERED_SETS, _REMEMBERED_CHARACTERS = 500, 5000
 
 Tidy = Callable[[Any], Any]
 
@@ -103,12 +104,13 @@ class Lookup:
         self._prefixes = [source.prefix for _, source in sources if isinstance(source, Prefixed)]
         self._attributes = frozenset(attribute for _, _, attribute, _ in self._rules)
         # An application sends the same few sets of attributes over and over.
-        self._rules_for = functools.lru_cache(maxsize=1024)(self._select_rules)
+        self._rules_by_names: dict[tuple[str, ...], list[Any]] = {}
 
     def read(self, attributes: Attributes) -> dict[str, Any]:
         """The fields that have a usable value. Metadata is gathered from all of its sources."""
         found: dict[str, Any] = {}
-        for field, tidy, attribute, derive in self._rules_for(self._present(attributes)):
+        rules = self._rules_by_names.get(names := tuple(attributes))
+        for field, tidy, attribute, derive in self._rules_for(names) if rules is None else rules:
             if field in found and field != "metadata":
                 continue
             value = tidy(derive(attributes) if derive else attributes[attribute])
@@ -123,17 +125,16 @@ class Lookup:
     def has_any(self, attributes: Attributes) -> bool:
         return not self._attributes.isdisjoint(attributes)
 
-    def _present(self, attributes: Attributes) -> frozenset[str]:
-        present = self._attributes.intersection(attributes)
-        if not self._prefixes:
-            return present
+    def _rules_for(self, names: tuple[str, ...]) -> list[Any]:
         # One search of all the names is far quicker than a test of each. A false hit finds nothing.
-        names = " ".join(attributes)
-        prefixes = [prefix for prefix in self._prefixes if prefix in names]
-        return present.union(prefixes) if prefixes else present
-
-    def _select_rules(self, present: frozenset[str]) -> list[Any]:
-        return [rule for rule in self._rules if rule[2] in present]
+        joined = " ".join(names)
+        present = {*names, *(prefix for prefix in self._prefixes if prefix in joined)}
+        rules = [rule for rule in self._rules if rule[2] in present]
+        if len(self._rules_by_names) >= _REMEMBERED_SETS:
+            self._rules_by_names.clear()
+        if len(joined) <= _REMEMBERED_CHARACTERS:
+            self._rules_by_names[names] = rules
+        return rules
 
 
 def attributes_of(fields: Collection[str]) -> frozenset[str]:
