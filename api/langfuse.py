@@ -68,7 +68,7 @@ def decline_media(offer: schemas.MediaOffer) -> schemas.MediaAnswer:
     return service.decline_media(offer)
 
 
-@router.get("/project/{project_id}/traces/{trace_id:path}", status_code=307)
+@router.get("/project/{project_id}/traces/{trace_id}", status_code=307)
 @requires(Scope.READ)
 def open_trace(project: CurrentProject, trace_id: str) -> RedirectResponse:
     """Leads from the link that an SDK's `get_trace_url()` makes to the trace's page."""

@@ -15,7 +15,7 @@ from opengrade_app.access.scopes import Scope, required_scope
 from opengrade_app.errors import Unprocessable, Unsupported
 
 # A lone surrogate, which no decoded path can hold.
-_SLASH = "\ud82f"
+_SLASH = "\udcaf"
 
 
 class KeepEncodedSlashes:
@@ -26,7 +26,7 @@ class KeepEncodedSlashes:
 
     async def __call__(self, scope: AsgiScope, receive: Receive, send: Send) -> None:
         raw_path = scope.get("raw_path") or b""
-        if raw_path.startswith(b"/api/") and b"%2f" in raw_path.lower():
+        if b"%2f" in raw_path.lower():
             segments = (unquote(segment) for segment in raw_path.split(b"/"))
             scope["path"] = "/".join(segment.replace("/", _SLASH) for segment in segments)
         await self._app(scope, receive, send)

@@ -2,7 +2,7 @@
 
 import uuid
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from state.address import with_query
 
@@ -16,6 +16,10 @@ def project(slug: str) -> str:
 
 def project_settings(home: str) -> str:
     return f"{home}/settings"
+
+
+def slug_of(home: str) -> str:
+    return unquote(home.rpartition("/")[2])
 
 
 def production(home: str, **query: object) -> str:

@@ -13,6 +13,7 @@ from state.parts import Choice
 TABS = {
     "API keys": "/settings",
     "Models": "/settings/models",
+    "Prices and masking": "/settings/prices",
 }
 
 
