@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import psycopg
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 from opengrade_app.ingest.langfuse import observations
 from opengrade_app.ingest.mapping import to_records
 from opengrade_app.price_overrides.price_list import PriceList
-from tests.otlp import START, event, new_trace_id, span
+from tests.otlp import DAY, START, event, new_trace_id, span
+from tests.support import OPERATOR_KEY, Server
 
 sharing_a_client = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -183,6 +185,24 @@ def test_scores_come_as_one_object_or_as_an_array(tracing):
         ("right", "sdk", 1, None, 4000),
         ("tone", "human", None, "calm", 4000),
     ]
+
+
+def test_with_keys_on_and_the_database_in_another_zone(tmp_path):
+    variables = {"OPENGRADE_API_KEY": OPERATOR_KEY, "PGTZ": "Asia/Tokyo"}
+    with (
+        Server(tmp_path, "--no-ui", **variables) as server,
+        httpx.Client(trust_env=False) as client,
+    ):
+        late = event("trace-create", id="t", timestamp="2026-03-03T07:30:00+08:00")
+        for secret, status in (("wrong", 401), (OPERATOR_KEY, 207)):
+            client.auth = ("pk-lf-shop", secret)
+            answer = client.post(f"{server.url}/api/public/ingestion", json={"batch": [late]})
+            assert answer.status_code == status
+        project = f"{server.url}/api/v1/projects/pk-lf-shop"
+        assert client.get(f"{project}/traces/t").json()["start_time"] == "2026-03-02T23:30:00Z"
+        query = {**DAY, "bucket": "1d", "timezone": "Asia/Singapore"}
+        days = client.get(f"{project}/monitoring", params=query).json()["traffic"]
+        assert [day["n_traces"] for day in days] == [0, 1]
 
 
 def test_an_observation_from_langfuses_api_maps_without_a_server():
