@@ -30,22 +30,14 @@ def _start() -> asyncio.AbstractEventLoop:
     return loop
 
 
-class Grouped(Generic[Item, Result]):
-    """Runs a feature function on whatever items are waiting, in one short transaction.
-
-    Each caller waits for its own commit, yet many calls in flight need only one connection.
-    """
+class Batched(Generic[Item, Result]):
+    """Runs a function, in a thread, on whatever items are waiting. One group follows another."""
 
     def __init__(
-        self,
-        work: Callable[[Session, Sequence[Item]], Sequence[Result]],
-        *,
-        patience: int = 0,
-        rest: float = 0,
+        self, work: Callable[[Sequence[Item]], Sequence[Result]], *, rest: float = 0
     ) -> None:
-        """In seconds: how long to try while the database is away, and to let a next group form."""
-        self._work = work
-        self._patience, self._rest = patience, rest
+        """`rest` is the seconds to let a next group form."""
+        self._work, self._rest = work, rest
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._drain: asyncio.Task[None] | None = None
 
@@ -60,7 +52,7 @@ class Grouped(Generic[Item, Result]):
         while self._waiting:
             group, self._waiting = self._waiting, []
             try:
-                results = await asyncio.to_thread(self._commit, [item for item, _ in group])
+                results = await asyncio.to_thread(self._work, [item for item, _ in group])
             except Exception as error:
                 for _, done in group:
                     done.set_exception(error)
@@ -69,12 +61,30 @@ class Grouped(Generic[Item, Result]):
                     done.set_result(result)
             await asyncio.sleep(self._rest)
 
+
+class Grouped(Batched[Item, Result]):
+    """Runs a feature function on whatever items are waiting, in one short transaction.
+
+    Each caller waits for its own commit, yet many calls in flight need only one connection.
+    """
+
+    def __init__(
+        self,
+        feature: Callable[[Session, Sequence[Item]], Sequence[Result]],
+        *,
+        patience: int = 0,
+        rest: float = 0,
+    ) -> None:
+        """`patience` is the seconds to keep trying while the database is away."""
+        super().__init__(self._commit, rest=rest)
+        self._feature, self._patience = feature, patience
+
     def _commit(self, items: Sequence[Item]) -> Sequence[Result]:
         deadline = time.monotonic() + self._patience
         while True:
             try:
                 with transaction() as session:
-                    return self._work(session, items)
+                    return self._feature(session, items)
             except Busy:
                 if time.monotonic() >= deadline:
                     raise

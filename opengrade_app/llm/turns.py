@@ -7,44 +7,46 @@ import asyncio
 import contextlib
 import functools
 import time
-from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, LiteralString
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
 
 import psycopg
 
 from opengrade_app.db.connections import connect
+from opengrade_app.llm.background import Batched
 
 _POLL_SECONDS = 0.2
-_TAKE = "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))"
-_GIVE_BACK = "SELECT pg_advisory_unlock(hashtextextended(%s, 0))"
-
-_thread = ThreadPoolExecutor(1, "model-turns")
+_CHANGE_LOCKS = """
+    SELECT CASE WHEN is_wanted THEN pg_try_advisory_lock(id) ELSE pg_advisory_unlock(id) END
+    FROM unnest(%s::text[], %s::boolean[]) WITH ORDINALITY AS given (key, is_wanted, place),
+        hashtextextended(key, 0) AS id
+    ORDER BY place
+"""
 
 
 @contextlib.asynccontextmanager
 async def turn(key: str, patience: float, stopped: asyncio.Event) -> AsyncIterator[None]:
     """After `patience` seconds it goes ahead anyway: a lost machine's lock can last for hours."""
-    run = functools.partial(asyncio.get_running_loop().run_in_executor, _thread, _run)
     deadline, is_mine = time.monotonic() + patience, False
     while not stopped.is_set() and time.monotonic() < deadline:
-        if is_mine := await run(_TAKE, key):
+        if is_mine := await _change((key, True)):
             break
         await asyncio.sleep(_POLL_SECONDS)
     try:
         yield
     finally:
         if is_mine:
-            await run(_GIVE_BACK, key)
+            await _change((key, False))
 
 
-def _run(statement: LiteralString, key: str) -> bool:
+def _change_locks(changes: Sequence[tuple[str, bool]]) -> list[bool]:
+    columns = [list(column) for column in zip(*changes, strict=True)]
     try:
-        return _connection().execute(statement, [key]).fetchone() == (True,)
+        return [is_done for (is_done,) in _connection().execute(_CHANGE_LOCKS, columns)]
     except psycopg.OperationalError:
         # Its locks went with it. The caller goes on, and learns from the cache if all is down.
         _connection.cache_clear()
-        return True
+        return [True] * len(changes)
 
 
 @functools.cache
@@ -52,3 +54,6 @@ def _connection() -> psycopg.Connection[Any]:
     connection = connect()
     connection.autocommit = True
     return connection
+
+
+_change = Batched(_change_locks, rest=0.02)
