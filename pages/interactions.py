@@ -28,10 +28,11 @@ def interactions() -> rx.Component:
         rx.el.span(rx.foreach(State.exact_bounds, lambda at: local_time(at)), class_name="bounds"),
         segments(State.ranges, label="Time range"),
     )
+    lead = rx.el.p(State.sentence, class_name="lead")
     return rx.fragment(
         page_header("Production", actions=[rx.cond(~State.connect_code, time_filter)]),
         production_tabs("Interactions"),
-        rx.cond(State.connect_code, _how_to_log(), _list()),
+        rx.cond(State.connect_code, _how_to_log(), rx.fragment(lead, _list())),
     )
 
 

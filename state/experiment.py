@@ -23,6 +23,7 @@ from opengrade_app.experiments.service import delete_experiment, get_experiment
 from opengrade_app.experiments.summary import stale_evaluators, summary_rows
 from opengrade_app.metrics_sets.editing import choose_evaluators
 from opengrade_app.metrics_sets.service import list_metrics_sets
+from opengrade_app.overview.baselines import usual_baseline
 from opengrade_app.schemas import Input, Listing, Name
 from state import experiment_summary as summary
 from state import figures, links
@@ -36,7 +37,7 @@ from state.library import Part, known_parts, runnable_evaluators
 from state.parts import Badge, Choice, Fact, Option, choices, known_facts
 from state.promotion import Move, PromotingState, read_moves
 from state.results import name_of, status_of
-from state.verdicts import title_of, usual_baseline
+from state.verdicts import title_of
 
 SCORE, START = "score", "start"
 _TABS = {"items": "Items", "details": "Details"}

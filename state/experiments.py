@@ -14,6 +14,7 @@ from opengrade_app.experiments.browse_schemas import Board, BoardColumn, BoardLi
 from opengrade_app.experiments.evaluation import cancel_experiment
 from opengrade_app.experiments.run_schemas import SummaryRow
 from opengrade_app.experiments.service import delete_experiment, get_experiment
+from opengrade_app.overview.baselines import usual_baseline
 from state import figures, links, snippets
 from state.address import Address
 from state.calls import call
@@ -22,7 +23,7 @@ from state.latest import Latest, read_latest
 from state.parts import Badge, Paging, numbered_paging
 from state.results import headline, name_of, status_of
 from state.trend import Trend, read_trend
-from state.verdicts import Figure, title_of, usual_baseline
+from state.verdicts import Figure, title_of
 
 _PAGE_SIZE = 25
 

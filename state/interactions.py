@@ -6,14 +6,21 @@ from datetime import UTC, datetime
 import reflex as rx
 
 from opengrade_app.errors import Invalid
-from opengrade_app.live.listing import has_interactions, list_interactions
-from opengrade_app.live.schemas import InteractionFilter, InteractionView, JudgeStatus
-from state import links, snippets
+from opengrade_app.evaluators.verdict import Label
+from opengrade_app.live.listing import count_interactions, has_interactions, list_interactions
+from opengrade_app.live.schemas import (
+    InteractionCounts,
+    InteractionFilter,
+    InteractionView,
+    JudgeStatus,
+)
+from state import figures, links, snippets
 from state.address import Address
 from state.calls import call
 from state.content import brief
 from state.frame import FrameState, PageState
 from state.parts import Badge, Choice, Option, Paging, choices
+from state.results import LABELS
 from state.scores_panel import marks
 from state.traffic import RANGES
 
@@ -23,7 +30,7 @@ _STATUSES = {
     JudgeStatus.PENDING: Badge(label="Waiting", tone="busy"),
     JudgeStatus.RUNNING: Badge(label="Scoring", tone="busy"),
     JudgeStatus.DONE: Badge(label="Done"),
-    JudgeStatus.ERROR: Badge(label="Grader error", tone="warning"),
+    JudgeStatus.ERROR: LABELS[Label.ERROR],
 }
 _STATUS_OPTIONS = [
     Option(label="Any"),
@@ -44,6 +51,7 @@ class InteractionRow:
 class InteractionsState(PageState, FrameState):
     connect_code: rx.Field[str] = rx.field("")
     """Set while the project has no interactions."""
+    sentence: rx.Field[str] = rx.field("")
     ranges: rx.Field[list[Choice]] = rx.field(default_factory=list)
     exact_bounds: rx.Field[list[str]] = rx.field(default_factory=list)
     verdicts: rx.Field[list[Choice]] = rx.field(default_factory=list)
@@ -77,9 +85,14 @@ class InteractionsState(PageState, FrameState):
 
     async def _show_rows(self, address: Address) -> None:
         offset = (address.page_number - 1) * _PAGE_SIZE
+        period = self._period(address)
+        counts = await call(
+            count_interactions, self._project_id, InteractionFilter.model_validate(period)
+        )
+        self.sentence = _sentence(counts)
         wanted = InteractionFilter.model_validate(
             {
-                **self._period(address),
+                **period,
                 "judge_status": self.status or None,
                 "search": self.search,
                 "metadata": [self.pair] if self.pair else [],
@@ -118,6 +131,20 @@ class InteractionsState(PageState, FrameState):
         bounds = InteractionFilter.model_validate(exact).model_dump(include=set(exact))
         self.exact_bounds = [bound.isoformat() for bound in bounds.values()]
         return {"since": datetime.now(UTC) - length} if length else bounds
+
+
+def _sentence(counts: InteractionCounts) -> str:
+    """About the stretch of time, whatever else the list is narrowed by."""
+    if not counts.n_interactions:
+        return "No interactions arrived in this stretch of time."
+    total = figures.counted(counts.n_interactions, "interaction")
+    share = figures.percent(counts.n_failed / counts.n_interactions)
+    said = [f"{counts.n_failed:,} of {total} ({share}) failed a check."]
+    if counts.n_errors:
+        said.append(f"A grader gave no verdict on {counts.n_errors:,}.")
+    if counts.n_waiting:
+        said.append(f"Scoring has {counts.n_waiting:,} to go.")
+    return " ".join(said)
 
 
 def _row(home: str, interaction: InteractionView) -> InteractionRow:

@@ -13,23 +13,17 @@ from state import figures
 from state.address import Address
 from state.calls import call
 from state.content import Reader, Text
-from state.parts import Badge, Fact, Tone, known_facts
+from state.parts import Badge, Fact, known_facts
+from state.results import LABELS
 
 AnyScore = LiveScoreView | TraceScoreView
 
-_VERDICTS: dict[Label | None, tuple[str, Tone]] = {
-    Label.PASS: ("Pass", "good"),
-    Label.FAIL: ("Fail", "bad"),
-    Label.ERROR: ("Grader error", "warning"),
-    Label.SKIPPED: ("Skipped", "neutral"),
-    None: ("", "neutral"),
-}
 _CAUSES = {
     Cause.WAITING: Badge(label="Waiting", tone="busy"),
     Cause.SAMPLED_OUT: Badge(label="Sampled out"),
     Cause.OVER_BUDGET: Badge(label="Over budget", tone="warning"),
-    Cause.SKIPPED: Badge(label="Skipped"),
-    Cause.FAILED: Badge(label="Grader error", tone="warning"),
+    Cause.SKIPPED: LABELS[Label.SKIPPED],
+    Cause.FAILED: LABELS[Label.ERROR],
 }
 SOURCES = {Source.SDK: "Application", Source.HUMAN: "End user", Source.JUDGE: "Judge"}
 
@@ -102,7 +96,7 @@ def marks(scores: Sequence[AnyScore]) -> list[Badge]:
     badges = [
         Badge(
             label=f"{_name(score)} {'error' if score.label == Label.ERROR else _value(score)[:40]}",
-            tone=_VERDICTS[score.label][1],
+            tone=LABELS[score.label].tone,
         )
         for score in sorted(scores, key=_urgency)
         if score.label != Label.SKIPPED
@@ -126,7 +120,6 @@ def _value(score: AnyScore) -> str:
 def _row(
     address: Address, score: AnyScore, reason: Unscored | None, *, is_joined: bool
 ) -> ScoreRow:
-    label, tone = _VERDICTS[score.label]
     about: list[str | None] = ["On the trace"] if is_joined else []
     if isinstance(score, TraceScoreView) and score.evaluator_id is None:
         about += [SOURCES[score.source], score.end_user or score.author]
@@ -140,7 +133,7 @@ def _row(
     toggled = address.changed({"judgment": None if is_open else judgment_id})
     return ScoreRow(
         name=_name(score),
-        verdict=_CAUSES[reason.cause] if reason else Badge(label=label, tone=tone),
+        verdict=_CAUSES[reason.cause] if reason else LABELS[score.label],
         value=_value(score),
         explanation=score.explanation or "",
         about=" · ".join(filter(None, about)),

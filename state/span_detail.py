@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from opengrade_app import jsontext
-from opengrade_app.traces.schemas import EventView, SpanContent, SpanOutline, Usage
+from opengrade_app.traces.schemas import EventView, SpanContent, SpanSummary, Usage
 from state import figures
 from state.address import Address
 from state.content import Document, Message, Reader, Text
@@ -35,7 +35,7 @@ class SpanDetail:
     blocks: list[Block] = field(default_factory=list)
 
 
-def span_detail(address: Address, span: SpanOutline, content: SpanContent) -> SpanDetail:
+def span_detail(address: Address, span: SpanSummary, content: SpanContent) -> SpanDetail:
     says_something = any(
         part not in (None, "", [])
         for part in (
@@ -94,7 +94,7 @@ def tokens(usage: Usage) -> str:
     return f"{total} ({usage.prompt_tokens:,} in, {usage.completion_tokens:,} out)"
 
 
-def _error(span: SpanOutline, content: SpanContent) -> str:
+def _error(span: SpanSummary, content: SpanContent) -> str:
     raised = (event.attributes.get("exception.message") for event in content.events)
     reason = jsontext.as_text(span.status_message or next(filter(None, raised), None))
     return reason[:2000] or "This span failed and gave no reason."

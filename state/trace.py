@@ -6,9 +6,10 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.errors import NotFound
 from opengrade_app.live.reasons import trace_grading
 from opengrade_app.live.schemas import TraceGrading
-from opengrade_app.traces.detail import get_outline, get_span
+from opengrade_app.traces.detail import get_outline, get_span, get_span_summary, last_change
 from opengrade_app.traces.schemas import SpanOutline, TraceOutline
 from state import figures, links
 from state.address import Address, with_query
@@ -44,6 +45,7 @@ class TraceState(PageState, FrameState):
     scores: rx.Field[ScoresPanel] = rx.field(default_factory=ScoresPanel)
 
     _drawn: str = ""
+    _first_span_id: str = ""
     _graded: TraceGrading | None = None
 
     @rx.event
@@ -54,25 +56,29 @@ class TraceState(PageState, FrameState):
         return rx.redirect(href, replace=by_key)
 
     async def _show(self, address: Address) -> None:
-        trace = await call(get_outline, self._project_id, address.segments["trace_id"])
-        # Thousands of rows are sent once, not again for each span that is opened.
-        drawn = f"{address.path} {trace.updated_at}"
+        project_id, trace_id = self._project_id, address.segments["trace_id"]
+        # Thousands of rows are read and sent once, not again for each span that is opened.
+        drawn = f"{address.path} {await call(last_change, project_id, trace_id)}"
         if drawn != self._drawn:
-            rows, axis = waterfall(trace)
-            self.head, self.rows, self._drawn = _head(address, trace, rows, axis), rows, drawn
-            await read_collected(self, [trace.trace_id])
-            self._graded = None
-        spans = {span.span_id: span for span in trace.spans}
-        span = (
-            spans.get(address.get("span")) or spans.get(trace.input_span_id or "") or trace.spans[0]
-        )
-        content = await call(get_span, self._project_id, trace.trace_id, span.span_id)
+            await self._draw(address, await call(get_outline, project_id, trace_id))
+            self._drawn = drawn
+        try:
+            span = await call(get_span_summary, project_id, trace_id, address.get("span"))
+        except NotFound:
+            span = await call(get_span_summary, project_id, trace_id, self._first_span_id)
+        content = await call(get_span, project_id, trace_id, span.span_id)
         shown_span, self.span = self.span.id, span_detail(address, span, content)
         # Working out why a score is missing reads every span, so not for each one that is opened.
-        if self._graded is None or self.scores.is_waiting or span.span_id == shown_span:
-            self._graded = await call(trace_grading, self._project_id, trace.trace_id)
+        if self._graded is None or span.span_id == shown_span:
+            self._graded = await call(trace_grading, project_id, self.head.id)
         graded = self._graded
-        self.scores = await read_scores(self._project_id, address, graded.scores, graded.unscored)
+        self.scores = await read_scores(project_id, address, graded.scores, graded.unscored)
+
+    async def _draw(self, address: Address, trace: TraceOutline) -> None:
+        rows, axis = waterfall(trace)
+        self.head, self.rows, self._graded = _head(address, trace, rows, axis), rows, None
+        self._first_span_id = trace.input_span_id or trace.spans[0].span_id
+        await read_collected(self, [trace.trace_id])
 
 
 def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list[str]) -> TraceHead:

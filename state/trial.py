@@ -9,7 +9,6 @@ from opengrade_app.datasets.schemas import DatasetListing
 from opengrade_app.datasets.service import list_datasets
 from opengrade_app.errors import NotFound
 from opengrade_app.evaluators.schemas import PreviewSample, ScorePreview
-from opengrade_app.evaluators.verdict import Label
 from opengrade_app.experiments.samples import RealSample, find_sample
 from opengrade_app.experiments.service import list_experiments
 from opengrade_app.schemas import Listing, parse
@@ -19,14 +18,9 @@ from state.calls import call
 from state.content import Reader, Text, parsed
 from state.library import Part, known_parts, typed_json
 from state.parts import Badge, Option, Paging
+from state.results import LABELS
 
 _RECENT_SOURCES = 50
-_LABELS = {
-    Label.PASS: Badge(label="Pass", tone="good"),
-    Label.FAIL: Badge(label="Fail", tone="bad"),
-    Label.ERROR: Badge(label="Error", tone="warning"),
-    Label.SKIPPED: Badge(label="Skipped"),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +112,7 @@ def show_score(reader: Reader, score: ScorePreview, metric: str) -> ShownScore:
     return ShownScore(
         metric=metric,
         value=score.text_value or figures.score(score.score),
-        label=_LABELS[score.label] if score.label else Badge(),
+        label=LABELS[score.label],
         explanation=reader.text(score.explanation),
     )
 

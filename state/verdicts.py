@@ -1,7 +1,6 @@
 """A comparison as its page and the overview show it: a verdict, and a row for each metric."""
 
 import math
-import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,6 @@ from typing import NamedTuple
 from opengrade_app.comparison.schemas import Comparison, Counts, MetricComparison, Outcome, Status
 from opengrade_app.comparison.wording import amount
 from opengrade_app.evaluators.verdict import Direction
-from opengrade_app.experiments.browse_schemas import BoardRow
 from opengrade_app.experiments.schemas import AliasTarget, ExperimentView
 from opengrade_app.stats.paired import Method
 from state import charts, figures, links
@@ -115,19 +113,6 @@ def plot_rows(lines: Sequence[Line], home: str) -> list[MetricRow]:
 def title_of(experiment: ExperimentView | AliasTarget) -> str:
     name, version = experiment.name, experiment.version
     return f"{name} {version}" if version and version not in name else name
-
-
-def usual_baseline(experiment: ExperimentView, rows: Sequence[BoardRow]) -> uuid.UUID | None:
-    """The baseline it names, or else the scored experiment before it on the same items."""
-    earlier = [
-        row.experiment
-        for row in rows
-        if row.scores
-        and row.experiment.dataset_id == experiment.dataset_id
-        and row.experiment.created_at < experiment.created_at
-    ]
-    previous = max(earlier, key=lambda other: other.created_at, default=None)
-    return experiment.baseline_experiment_id or (previous and previous.id)
 
 
 def _is_share(metric: MetricComparison) -> bool:

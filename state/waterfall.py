@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from opengrade_app.traces.schemas import SpanOutline, TraceOutline
+from opengrade_app.traces.schemas import SpanOutline, SpanSummary, TraceOutline
 from state import charts, figures
 
 _MILLISECOND = timedelta(milliseconds=1)
@@ -44,5 +44,5 @@ def waterfall(trace: TraceOutline) -> tuple[list[SpanRow], list[str]]:
     return list(map(row, trace.spans)), ["0", figures.duration(max(length, 0))]
 
 
-def kind_label(span: SpanOutline) -> str:
+def kind_label(span: SpanSummary) -> str:
     return {"LLM": "LLM", "UNKNOWN": "Span"}.get(span.kind, span.kind.capitalize())

@@ -1,11 +1,11 @@
 """Lists of interactions, with their scores and the warnings about their judges."""
 
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Text, exists, func, or_
+from sqlalchemy import Text, exists, func, or_, union
 from sqlmodel import Session, col, select
 
 from opengrade_app.db.bulk import among, columns_of
@@ -16,9 +16,11 @@ from opengrade_app.judges.warnings import output_warning
 from opengrade_app.live.models import LiveInteraction
 from opengrade_app.live.plan import load_plan
 from opengrade_app.live.schemas import (
+    InteractionCounts,
     InteractionFilter,
     InteractionPage,
     InteractionView,
+    JudgeStatus,
     JudgeWarning,
     LiveScoreView,
 )
@@ -42,6 +44,27 @@ def list_interactions(
         items=with_scores(session, project_id, rows[: wanted.limit]),
         judge_warnings=list(_warnings(session, project_id)),
         next_offset=wanted.offset + wanted.limit if len(rows) > wanted.limit else None,
+    )
+
+
+def count_interactions(
+    session: Session, project_id: uuid.UUID, wanted: InteractionFilter
+) -> InteractionCounts:
+    row: Any = LiveInteraction
+    kept = (row.project_id == project_id, *_conditions(wanted))
+    statuses = select(row.judge_status, func.count()).where(*kept).group_by(row.judge_status)
+    counts = Counter(dict(session.exec(statuses).all()))
+    fails = select(Score.id).where(Score.project_id == project_id, Score.label == Label.FAIL)
+    # Apart, each is one join; under an OR they would be a look-up for every interaction.
+    failed = union(
+        select(row.id).where(*kept, fails.where(Score.interaction_id == row.id).exists()),
+        select(row.id).where(*kept, fails.where(Score.trace_id == row.source_trace_id).exists()),
+    )
+    return InteractionCounts(
+        n_interactions=counts.total(),
+        n_failed=session.exec(select(func.count()).select_from(failed.subquery())).one(),
+        n_waiting=counts[JudgeStatus.PENDING] + counts[JudgeStatus.RUNNING],
+        n_errors=counts[JudgeStatus.ERROR],
     )
 
 

@@ -103,6 +103,13 @@ class InteractionDetail(InteractionView):
     unscored: list[Unscored] = Field(description="Each live metric that has no score, and why")
 
 
+class InteractionCounts(View):
+    n_interactions: int
+    n_failed: int = Field(description="With a FAIL score, or one on its trace")
+    n_waiting: int
+    n_errors: int = Field(description="A grader gave no verdict")
+
+
 class JudgeWarning(View):
     kind: str
     warnings: list[str]

@@ -3,6 +3,7 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ARRAY, Row, Table, Text, func, literal, select, true
@@ -20,10 +21,10 @@ from opengrade_app.traces.record import (
     canonical_id,
 )
 from opengrade_app.traces.rollup import merged_metadata, milliseconds, speaking_spans
-from opengrade_app.traces.schemas import SpanContent, SpanOutline, TraceDetail, TraceOutline
+from opengrade_app.traces.schemas import SpanContent, SpanSummary, TraceDetail, TraceOutline
 from opengrade_app.traces.tree import Node, arrange
 
-_OUTLINE_FIELDS = [field for field in SpanOutline.model_fields if field in COLUMNS]
+_SUMMARY_FIELDS = [field for field in SpanSummary.model_fields if field in COLUMNS]
 
 
 def get_trace(session: Session, project_id: uuid.UUID, trace_id: str) -> TraceDetail:
@@ -74,24 +75,49 @@ def get_outline(session: Session, project_id: uuid.UUID, trace_id: str) -> Trace
     return TraceOutline.model_validate(trace)
 
 
+def last_change(session: Session, project_id: uuid.UUID, trace_id: str) -> datetime | None:
+    """None if there is no such trace."""
+    return session.scalar(select(TRACES.c.updated_at).filter_by(**_key(project_id, trace_id)))
+
+
+def get_span_summary(
+    session: Session, project_id: uuid.UUID, trace_id: str, span_id: str
+) -> SpanSummary:
+    key = _key(project_id, trace_id)
+    query = select(*SPANS.c[LIGHT_COLUMNS]).filter_by(**key, span_id=canonical_id(span_id))
+    if (row := session.execute(query).first()) is None:
+        raise _no_span(trace_id, span_id)
+    span = SpanRecord(*row)
+    _end_with_trace(span, session.scalar(select(TRACES.c.end_time).filter_by(**key)))
+    return SpanSummary.model_validate(_summary(span))
+
+
 def get_span(
     session: Session, project_id: uuid.UUID, trace_id: str, span_id: str, *, clip: int | None = None
 ) -> SpanContent:
     """What one span carried. With `clip`, longer text is cut there and `clipped` says so."""
     blob = session.scalar(
         select(SPANS.c.payload).filter_by(
-            project_id=project_id, trace_id=canonical_id(trace_id), span_id=canonical_id(span_id)
+            **_key(project_id, trace_id), span_id=canonical_id(span_id)
         )
     )
     if blob is None:
-        raise NotFound(f"There is no span {span_id} in a trace {trace_id} in this project.")
+        raise _no_span(trace_id, span_id)
     return SpanContent.model_validate(read_content(blob, clip=clip))
+
+
+def _no_span(trace_id: str, span_id: str) -> NotFound:
+    return NotFound(f"There is no span {span_id} in a trace {trace_id} in this project.")
+
+
+def _key(project_id: uuid.UUID, trace_id: str) -> dict[str, Any]:
+    return {"project_id": project_id, "trace_id": canonical_id(trace_id)}
 
 
 def _load(
     session: Session, project_id: uuid.UUID, trace_id: str, columns: tuple[str, ...]
 ) -> tuple[dict[str, Any], list[Node]]:
-    key = {"project_id": project_id, "trace_id": canonical_id(trace_id)}
+    key = _key(project_id, trace_id)
     trace = session.execute(select(TRACES).filter_by(**key)).first()
     if trace is None:
         raise NotFound(f"There is no trace with the id {trace_id} in this project.")
@@ -101,14 +127,20 @@ def _load(
 def _arranged(trace: Row[Any], spans: Sequence[Row[Any]]) -> tuple[dict[str, Any], list[Node]]:
     nodes = arrange(SpanRecord(*row) for row in spans)
     for span, _, _ in nodes:
-        if span.kind == WHOLE_TRACE and span.end_time is None and trace.end_time:
-            span.end_time = max(span.start_time, trace.end_time)
+        _end_with_trace(span, trace.end_time)
     return {**trace._asdict(), "metadata": merged_metadata([node.span for node in nodes])}, nodes
 
 
+def _end_with_trace(span: SpanRecord, trace_end: datetime | None) -> None:
+    if span.kind == WHOLE_TRACE and span.end_time is None and trace_end:
+        span.end_time = max(span.start_time, trace_end)
+
+
+def _summary(span: SpanRecord) -> dict[str, Any]:
+    fields = {field: getattr(span, field) for field in _SUMMARY_FIELDS}
+    return {**fields, "duration_ms": milliseconds(span.start_time, span.end_time)}
+
+
 def _outline(node: Node) -> dict[str, Any]:
-    span = node.span
-    fields = {field: getattr(span, field) for field in _OUTLINE_FIELDS}
-    duration = milliseconds(span.start_time, span.end_time)
-    parent = None if node.is_root else span.parent_span_id
-    return {**fields, "parent_span_id": parent, "depth": node.depth, "duration_ms": duration}
+    parent = None if node.is_root else node.span.parent_span_id
+    return {**_summary(node.span), "parent_span_id": parent, "depth": node.depth}

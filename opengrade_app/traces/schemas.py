@@ -113,12 +113,10 @@ class TracePage(View):
     next_cursor: str | None
 
 
-class SpanOutline(Usage):
-    """A row of the waterfall."""
+class SpanSummary(Usage):
+    """What is known of a span without reading its content or the rest of its trace."""
 
     span_id: str
-    parent_span_id: str | None
-    depth: int = Field(description="0 for a root, and for a span whose parent has not arrived")
     name: str
     kind: str
     status: Literal["unset", "ok", "error"]
@@ -129,6 +127,13 @@ class SpanOutline(Usage):
     model: str | None
     provider: str | None
     cost_is_estimate: bool = Field(description="The cost comes from prices, not from the span")
+
+
+class SpanOutline(SpanSummary):
+    """A row of the waterfall."""
+
+    parent_span_id: str | None
+    depth: int = Field(description="0 for a root, and for a span whose parent has not arrived")
 
 
 class ToolCallView(View):

@@ -26,6 +26,7 @@ def test_a_failed_interaction_is_found_rescored_and_promoted(page, api, project,
     live.scored(live.log(question=MARKUP, answer=MARKUP, documents=[MARKUP[:9]]))
     page.goto(f"/projects/{project['slug']}/interactions")
     expect(rows(page, "Interactions")).to_have_count(2)
+    expect(page.get_by_text("1 of 2 interactions (50%) failed a check.")).to_be_visible()
     expect(page.get_by_text("could not be read").first).to_be_visible()
     link(page, "Failed").click()
     expect(rows(page, "Interactions")).to_have_count(1)
