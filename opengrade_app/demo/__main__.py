@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable
 
 from opengrade.errors import OpenGradeError
-from opengrade_app.demo import alerts, experiments, interactions, masking, production
+from opengrade_app.demo import alerts, experiments, interactions, production, project_settings
 from opengrade_app.demo.target import Target
 from opengrade_app.settings import settings
 
 # A step adds only what is missing, and gives the links that are worth opening, by their titles.
 STEPS: tuple[Callable[[Target], dict[str, str]], ...] = (
-    masking.run,
+    project_settings.run,
     production.run,
     experiments.run,
     interactions.run,

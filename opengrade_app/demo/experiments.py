@@ -9,6 +9,7 @@ from opengrade_app.demo.helpdesk.assistant import (
     NEW,
     OLD,
     READER,
+    READER_PRICE,
     Assistant,
     CannotAnswer,
     Release,
@@ -101,6 +102,7 @@ def _answer_items(target: Target, release: Release, experiment: dict[str, Any]) 
             context = {
                 "documents": [{"id": each.id, "text": each.text} for each in reply.articles],
                 "total_tokens": reply.tokens,
+                "cost_usd": reply.tokens * READER_PRICE / 1e6,
                 "latency_ms": recorder.elapsed_ms,
             }
             output = {"actual_output": reply.text, "context": context}

@@ -11,6 +11,8 @@ from opengrade_app.demo.helpdesk.search import RANKERS
 from opengrade_app.demo.recorder import Recorder
 
 READER = "sentence-picker"
+READER_PRICE = 5
+"""Made up, in US dollars a million tokens."""
 INSTRUCTIONS = "Answer with the one sentence of these articles that fits the question best."
 _ORDER_NUMBER = re.compile(r"FW-\d+")
 _ORDER_STATES = ("being packed", "with the courier", "delivered")

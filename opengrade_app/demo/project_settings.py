@@ -1,5 +1,6 @@
-"""Masks the contact details that customers type, before any traffic is sent."""
+"""Masks customers' contact details and prices the model, before any traffic is sent."""
 
+from opengrade_app.demo.helpdesk.assistant import READER, READER_PRICE
 from opengrade_app.demo.target import Target
 
 
@@ -7,4 +8,6 @@ def run(target: Target) -> dict[str, str]:
     # Only for a new project, so that a second run undoes nobody's choice.
     if not target.request("GET", "traces", params={"limit": 1})["items"]:
         target.request("PUT", "masking", json={"emails": True, "phones": True, "cards": True})
+        price = {"model": READER, "input": READER_PRICE, "output": READER_PRICE}
+        target.request("PUT", "prices", json=price)
     return {}
