@@ -86,8 +86,12 @@ def note_batch(session: Session, run: EvaluationRun, grades: Sequence[Sequence[O
     passing = ("n_graded", "warnings", "warning_detail")
     meta: dict[str, Any] = {key: value for key, value in run.meta.items() if key not in passing}
     meta |= {"n_judged": n_judged, "n_invalid": n_invalid}
-    meta |= run_spend(session, run.id).model_dump(exclude={"n_cached", "n_errors"})
     run.meta = meta | output_warning(n_invalid, n_judged, meta["model"])
+    note_spend(session, run)
+
+
+def note_spend(session: Session, run: EvaluationRun) -> None:
+    run.meta = run.meta | run_spend(session, run.id).model_dump(exclude={"n_cached", "n_errors"})
 
 
 def _estimate(session: Session, experiment: Experiment, evaluator: EvaluatorView) -> Estimate:

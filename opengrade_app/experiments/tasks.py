@@ -122,6 +122,9 @@ def _grade(
             for waiting in due:
                 _begin(waiting, revision)
                 waiting.meta = waiting.meta | {"n_graded": run.n_done + int(share * n_items)}
+                # Until its first batch is stored, a run would seem to cost nothing.
+                if share and not run.n_done:
+                    judging.note_spend(session, waiting)
         return bool(due)
 
     grader = build_grader(evaluator, dataclasses.replace(occasion, carry_on=carry_on))
