@@ -36,7 +36,7 @@ def describe(watch: Watch) -> str:
     if watch.condition == "anomaly":
         return f"{subject} has a z-score {side}{_number(watch.threshold)} against the past {past}"
     if watch.condition == "change":
-        return f"{subject} has a change {side}{_percent(watch.threshold)} on the previous {past}"
+        return f"{subject} {_change(watch)} against the previous {past}"
     return f"{subject} is {side}{amount(watch.metric, watch.threshold)}"
 
 
@@ -56,6 +56,17 @@ def announce(kind: EventKind, name: str, project: str, watch: Watch, found: Find
     if found.baseline is not None:
         now += f", against {amount(watch.metric, found.baseline)} before"
     return f"{message} Now: {now} (n = {found.samples:,})."
+
+
+def _change(watch: Watch) -> str:
+    size = _percent(abs(watch.threshold))
+    if watch.operator == "abs":
+        return f"moves by more than {size}"
+    if watch.operator == "gt":
+        return (
+            f"rises by more than {size}" if watch.threshold >= 0 else f"falls by less than {size}"
+        )
+    return f"falls by more than {size}" if watch.threshold <= 0 else f"rises by less than {size}"
 
 
 def _number(value: float) -> str:
