@@ -97,10 +97,10 @@ def _empty_dataset() -> rx.Component:
 
 def _items() -> rx.Component:
     columns = [
-        Column("Item", _open_link, width="120px"),
+        Column("Item", _open_link, width="100px"),
         Column("Input", lambda row: row.input),
-        Column("Expected output", lambda row: row.expected, width="28%"),
-        Column("Metadata", lambda row: rx.el.span(row.metadata, class_name="soft"), width="20%"),
+        Column("Expected output", lambda row: row.expected, width="22%"),
+        Column("Metadata", lambda row: rx.el.span(row.metadata, class_name="soft"), width="28%"),
         Column("Remove", _remove, width="56px", is_numeric=True, is_title_hidden=True),
     ]
     exports = export_links(f"/api/v1/datasets/{DatasetState.shown_id}/export?format=")

@@ -7,7 +7,7 @@ from pages.components.content import text
 from pages.components.fields import check_field, select_field
 from pages.components.forms import button, export_links, search_filter, select_filter
 from pages.components.frame import page
-from pages.components.layout import notice, page_header, problem, section, segments, tabs
+from pages.components.layout import notice, page_header, problem, section, segments, tabs, warning
 from pages.components.library import for_writers, parts
 from pages.components.marks import badge, facts, icon, progress
 from pages.components.results import (
@@ -56,7 +56,7 @@ def experiment() -> rx.Component:
             ),
             class_name="experiment-facts",
         ),
-        rx.foreach(ExperimentState.warnings, _warning),
+        rx.foreach(ExperimentState.warnings, warning),
         rx.cond(ExperimentState.under_way, _under_way()),
         rx.cond(
             ExperimentState.cards,
@@ -74,10 +74,6 @@ def experiment() -> rx.Component:
         ),
         every(2, ExperimentState.poll),
     )
-
-
-def _warning(words: str) -> rx.Component:
-    return rx.el.p(icon("triangle-alert"), words, class_name="notice", data_tone="warning")
 
 
 def _score_dialog() -> rx.Component:

@@ -4,9 +4,9 @@ from pages.components.content import documents, folded, text
 from pages.components.fields import area_field, select_field
 from pages.components.forms import button, form_dialog
 from pages.components.frame import page
-from pages.components.layout import notice, page_header, section
+from pages.components.layout import notice, page_header, section, warning
 from pages.components.library import for_writers
-from pages.components.marks import facts, icon
+from pages.components.marks import facts
 from pages.components.scores_panel import scores_panel
 from pages.components.widgets import local_time
 from state.access import AccessState
@@ -25,9 +25,6 @@ def interaction() -> rx.Component:
     shown = State.shown
     rescore = button("Rescore", on_click=State.rescore, disabled=State.scores.is_waiting)
     promoted = rx.el.a("Open the dataset", href=State.promoted_href, class_name="link")
-    problem = rx.el.p(
-        icon("triangle-alert"), shown.problem, data_tone="warning", class_name="notice"
-    )
     return rx.fragment(
         page_header(
             shown.title,
@@ -47,7 +44,7 @@ def interaction() -> rx.Component:
             rx.el.div(rx.el.dt("Received"), rx.el.dd(local_time(shown.received, "second"))),
         ),
         rx.cond(State.promoted_href, notice("The question is now a test case. ", promoted)),
-        rx.cond(shown.problem, problem),
+        rx.cond(shown.problem, warning(shown.problem)),
         rx.el.div(
             rx.el.div(
                 section("Question", text(shown.question)),

@@ -2,8 +2,8 @@ import reflex as rx
 
 from pages.components.forms import search_filter, select_filter
 from pages.components.frame import page
-from pages.components.layout import empty_state, page_header, section, segments, snippet
-from pages.components.marks import badge, icon
+from pages.components.layout import empty_state, page_header, section, segments, snippet, warning
+from pages.components.marks import badge
 from pages.components.production_tabs import production_tabs
 from pages.components.scores_panel import score_marks
 from pages.components.tables import Column, pager, row_link, table
@@ -16,7 +16,7 @@ _COLUMNS = [
         "Question and answer",
         lambda row: rx.fragment(row_link(row.question, row.href), rx.el.small(row.answer)),
     ),
-    Column("Scores", lambda row: score_marks(row.marks), width="36%"),
+    Column("Scores", lambda row: score_marks(row.marks), width="30%"),
     Column("Scoring", lambda row: badge(row.status), width="116px"),
     Column("Received", lambda row: local_time(row.received), width="140px", is_numeric=True),
 ]
@@ -46,12 +46,7 @@ def _list() -> rx.Component:
     )
     return section(
         "Interactions",
-        rx.foreach(
-            State.warnings,
-            lambda said: rx.el.p(
-                icon("triangle-alert"), said, data_tone="warning", class_name="notice"
-            ),
-        ),
+        rx.foreach(State.warnings, warning),
         rx.cond(
             State.rows,
             rx.fragment(

@@ -49,7 +49,9 @@ def metrics_sets() -> rx.Component:
         width="130px",
         is_title_hidden=True,
     )
-    held = Column("Evaluators", lambda row: rx.el.span(row.evaluators, class_name="soft"))
+    held = Column(
+        "Evaluators", lambda row: rx.el.span(row.evaluators, class_name="soft"), width="28%"
+    )
     return rx.fragment(
         page_header("Experiments", actions=[for_writers(new)]),
         experiment_tabs("Metrics sets"),

@@ -24,7 +24,10 @@ def trace() -> rx.Component:
         page_header(
             head.name,
             lead=rx.fragment(head.sentence, " ", rx.cond(head.failure_href, to_failure)),
-            parent=(head.section, f"/{head.section.lower()}"),
+            parent=(
+                rx.cond(head.experiment_path, "Experiment", "Production"),
+                rx.cond(head.experiment_path, head.experiment_path, "/production"),
+            ),
             actions=[
                 rx.el.code(head.id, class_name="trace-id soft truncate"),
                 copy_button(head.id, label="Copy id"),
@@ -32,7 +35,7 @@ def trace() -> rx.Component:
             ],
         ),
         facts(head.facts, started, rx.cond(head.session.value, session)),
-        folded_scores(TraceState.scores, TraceState.load),
+        rx.cond(TraceState.scores.rows, folded_scores(TraceState.scores, TraceState.load)),
         rx.el.div(_waterfall(), _span_panel(), key=head.id, class_name="trace-panes card"),
         class_name="trace",
     )

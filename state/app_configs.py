@@ -129,10 +129,10 @@ class AppConfigState(PageState, FrameState):
             for alias in await call(list_aliases, project_id)
             if alias.app_config.name == shown.name
         ]
-        self.others = [option for option in self.versions if option.value != self.shown_id]
-        # Nearest first, and the version before ahead of the one after.
-        family.sort(key=lambda other: abs(other.version - shown.version + 0.1))
-        others = {str(other.id): other for other in family[1:]}
+        # Changes from a later version would read as history run backwards.
+        family.sort(key=lambda other: other.version, reverse=True)
+        others = {str(other.id): other for other in family if other.version < shown.version}
+        self.others = [option for option in self.versions if option.value in others]
         self.against = address.choice("against", *others) if others else ""
         if others:
             self.changes = await run_in_threadpool(diff_of, _content(others[self.against]), content)

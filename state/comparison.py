@@ -107,7 +107,9 @@ class ComparisonState(PromotingState, FrameState):
         self.focus = address.choice("focus", *ids)
         self.focuses = [Option(label=labels[id_], value=id_) for id_ in ids] if ids[1:] else []
         place = ids.index(self.focus)
-        aliases = await self._offer_promotion(experiments[place + 1])
+        worse_on = ", ".join(metric.name for metric in self._comparisons[place].regressions)
+        caution = worse_on and f"It is worse than {titles[0]} on {worse_on}."
+        aliases = await self._offer_promotion(experiments[place + 1], caution)
         home = self.project.href
         verdicts = [Verdict(), *(verdict_of(each, home) for each in self._comparisons)]
         self.baseline, *self.candidates = [

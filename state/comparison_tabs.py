@@ -24,7 +24,7 @@ from state.diff import Diff, diff_of
 from state.histograms import Histogram, histogram_of, tallest_share
 from state.parts import Option
 from state.results import headline, name_of
-from state.verdicts import Figure, Line, Verdict, plot_rows
+from state.verdicts import Figure, Line, Verdict, borderline, plot_rows
 
 Titles = Sequence[str]
 
@@ -155,8 +155,9 @@ async def read_slices(
         "Each slice is tested on its own, so about one in twenty differs by chance. "
         "Read a slice as a lead to check."
     )
+    notes = [caution, *borderline(lines)]
     return Slices(
-        key=key, key_options=options, plot=Verdict(rows=plot_rows(lines, home), notes=[caution])
+        key=key, key_options=options, plot=Verdict(rows=plot_rows(lines, home), notes=notes)
     )
 
 

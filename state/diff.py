@@ -14,6 +14,7 @@ from state.content import brief, parsed
 # Chinese and Japanese put no spaces between words, so each of their characters is one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W{_UNSPACED}]+|\s+|.", re.DOTALL)
+_NAME = re.compile(r"[!-~]{1,60}")
 _SENTENCE = re.compile(r"[^\n.]*[\n.]|[^\n.]+")
 # Aligning takes time and memory as the product of the two lengths, so longer texts get coarser.
 _ALIGNED_TOKENS = 10_000
@@ -99,7 +100,9 @@ def _pieces(before: Any, after: Any, *, is_whole: bool) -> Iterator[Piece]:
     if is_whole and jsontext.as_text(before) != jsontext.as_text(after):
         before, after = jsontext.as_text(before), jsontext.as_text(after)
     if isinstance(before, str) and isinstance(after, str):
-        yield from _compare_texts(before, after)
+        # A version or a model's name changes as one: "1.0.0" to "1.1.0", not its middle digit.
+        is_name = not is_whole and _NAME.fullmatch(before) and _NAME.fullmatch(after)
+        yield from _edit(before, after) if is_name else _compare_texts(before, after)
         return
     # As JSON, so that 1 and "1" look different.
     if before is not _ABSENT:

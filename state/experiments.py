@@ -118,9 +118,7 @@ class ExperimentsState(PageState, FrameState):
             )
 
         self.by_name, self.by_time = heading("Experiment", "name"), heading("Created", "created_at")
-        self.start_code = (
-            "" if first.total else snippets.run_an_experiment(address, self._project_id)
-        )
+        self.start_code = "" if first.total else snippets.run_an_experiment(address)
         self.metrics = [heading(title, f"score:{title}") for title in map(name_of, board.columns)]
         self.rows = [_row(self.project.href, row, board) for row in board.rows]
         self.paging = numbered_paging(address, page_size=_PAGE_SIZE, total=board.total)

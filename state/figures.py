@@ -71,5 +71,17 @@ def score(value: float | None, *, signed: bool = False) -> str:
     return f"{value + 0.0:{'+' if signed and value else ''}{digits}}".replace("-", "−")
 
 
+def score_range(low: float, high: float) -> str:
+    """An end that all but touches zero keeps its sign, and the other end's decimals."""
+    is_coarse = high - low >= 0.01
+    ends = (
+        f"{end:+.3f}".replace("-", "−")
+        if is_coarse and 0 < abs(end) < 1
+        else score(end, signed=True)
+        for end in (low, high)
+    )
+    return " to ".join(ends)
+
+
 def p_value(value: float) -> str:
     return f"p = {value:.3g}" if value else "p < 1e-300"

@@ -14,7 +14,7 @@ from opengrade_app.evaluators.verdict import Label
 from opengrade_app.live.interactions import get_interaction, promote, rescore
 from opengrade_app.live.schemas import InteractionDetail, JudgeStatus, Promotion
 from opengrade_app.traces.schemas import DocumentView
-from state import figures, links
+from state import links
 from state.address import Address
 from state.calls import call
 from state.content import Document, Reader, Text, brief
@@ -120,5 +120,7 @@ def _sentence(found: InteractionDetail) -> str:
     failed, judged = labels.count(Label.FAIL), sum(map(labels.count, (Label.PASS, Label.FAIL)))
     if not judged:
         return "No evaluator gave a verdict."
-    outcome = f"failed {failed}" if failed else f"passed {judged}"
-    return f"It {outcome} of {figures.counted(judged, 'score')}."
+    outcome = "failed" if failed else "passed"
+    if judged == 1:
+        return f"It {outcome} the one check that gave a verdict."
+    return f"It {outcome} {failed or 'all'} of its {judged:,} checks."

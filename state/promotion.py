@@ -28,6 +28,7 @@ class Promotion:
     is_possible: bool = False
     usual_alias: str = ""
     hint: str = ""
+    caution: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,9 @@ class PromotingState(PageState, mixin=True):
                 raise
             await self._show(Address.of(self.router))
 
-    async def _offer_promotion(self, experiment: ExperimentView) -> dict[uuid.UUID, list[Badge]]:
+    async def _offer_promotion(
+        self, experiment: ExperimentView, caution: str = ""
+    ) -> dict[uuid.UUID, list[Badge]]:
         """Gives the aliases of each experiment that has any."""
         aliases = await call(list_aliases, self._project_id)
         badges: dict[uuid.UUID, list[Badge]] = {}
@@ -69,7 +72,10 @@ class PromotingState(PageState, mixin=True):
             name=title_of(experiment),
             is_possible=experiment.status in PROMOTABLE,
             usual_alias=names[0] if names and "main" not in names else "main",
-            hint=" ".join(f"{each.name} is now {title_of(each.experiment)}." for each in aliases),
+            hint=" ".join(
+                f"{each.name} points at {title_of(each.experiment)}." for each in aliases
+            ),
+            caution=caution,
         )
         return badges
 

@@ -25,7 +25,7 @@ _CAUSES = {
     Cause.SKIPPED: LABELS[Label.SKIPPED],
     Cause.FAILED: LABELS[Label.ERROR],
 }
-SOURCES = {Source.SDK: "Application", Source.HUMAN: "End user", Source.JUDGE: "Judge"}
+SOURCES = {Source.SDK: "Application", Source.HUMAN: "End user", Source.JUDGE: "Evaluator"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,26 +46,21 @@ httpx.post(
 """
 
 
-def run_an_experiment(address: Address, project_id: uuid.UUID) -> str:
-    headers = f", headers={{{_KEY}}}" if auth_required() else ""
+def run_an_experiment(address: Address) -> str:
+    key = ', api_key="YOUR_KEY"' if auth_required() else ""
     return f"""\
-import httpx
+# In a checkout of OpenGrade: pip install ./sdk
+import opengrade
 
-api = httpx.Client(base_url="{address.origin}/api/v1"{headers})
-project = "/projects/{project_id}"
-
-def call(method, path, **body):
-    return api.request(method, path, json=body, timeout=60).raise_for_status().json()
-
-dataset = call("POST", f"{{project}}/datasets", name="Squares")["id"]
+opengrade.init("{address.segments["slug"]}", url="{address.origin}"{key})
 rows = [{{"input": n, "expected_output": n * n}} for n in range(10)]
-call("POST", f"/datasets/{{dataset}}/items", items=rows)
-items = call("GET", f"/datasets/{{dataset}}")["items"]
-check = call("POST", f"{{project}}/evaluators", name="correct", config={{"kind": "numeric_match"}})
 
-for name, app in [("doubles", lambda n: n + n), ("squares", lambda n: n * n)]:
-    run = call("POST", f"{{project}}/experiments", name=name, dataset_id=dataset)["id"]
-    outputs = [{{"dataset_item_id": i["id"], "actual_output": app(i["input"])}} for i in items]
-    call("PUT", f"/experiments/{{run}}/outputs", items=outputs)
-    call("POST", f"/experiments/{{run}}/evaluate", evaluator_ids=[check["id"]])
+def doubles(n):
+    return n + n
+
+def squares(n):
+    return n * n
+
+before = opengrade.evaluate(rows, doubles, ["numeric_match"])
+print(opengrade.evaluate(rows, squares, ["numeric_match"], baseline=before))
 """

@@ -26,8 +26,8 @@ from state.waterfall import SpanRow, waterfall
 class TraceHead:
     id: str = ""
     name: str = ""
-    section: str = ""
-    """Production, or Experiments for a trace that the Production page leaves out."""
+    experiment_path: str = ""
+    """In the project, if an experiment made the trace. The Production page leaves those out."""
     sentence: str = ""
     failure_href: str = ""
     started: str = ""
@@ -72,7 +72,9 @@ class TraceState(PageState, FrameState):
         if self._graded is None or span.span_id == shown_span:
             self._graded = await call(trace_grading, project_id, self.head.id)
         graded = self._graded
-        self.scores = await read_scores(project_id, address, graded.scores, graded.unscored)
+        # An experiment grades its own traces, so no live score is missing from them.
+        unscored = [] if self.head.experiment_path else graded.unscored
+        self.scores = await read_scores(project_id, address, graded.scores, unscored)
 
     async def _draw(self, address: Address, trace: TraceOutline) -> None:
         rows, axis = waterfall(trace)
@@ -88,7 +90,7 @@ def _head(address: Address, trace: TraceOutline, rows: list[SpanRow], axis: list
     return TraceHead(
         id=trace.trace_id,
         name=trace.name or "Unnamed",
-        section="Experiments" if trace.experiment_id else "Production",
+        experiment_path=links.experiment("", trace.experiment_id) if trace.experiment_id else "",
         sentence=_sentence(trace, failure),
         failure_href=with_query(address.path, {"span": failure.span_id}) if failure else "",
         started=trace.start_time.isoformat(),

@@ -86,6 +86,7 @@ class Line(NamedTuple):
 
 def verdict_of(comparison: Comparison, home: str) -> Verdict:
     pair = {"baseline": comparison.baseline_experiment_id, "candidate": comparison.experiment_id}
+    lines = [Line(metric.name, metric, pair) for metric in comparison.metrics]
     notes = [f"{m.name}: {m.sentence}" for m in comparison.metrics if m.caveat or m.ci_low is None]
     for side, names in (
         ("candidate", comparison.candidate_only),
@@ -96,8 +97,8 @@ def verdict_of(comparison: Comparison, home: str) -> Verdict:
     return Verdict(
         outcome=_OUTCOMES[comparison.verdict.outcome],
         sentence=comparison.verdict.sentence,
-        rows=plot_rows([Line(metric.name, metric, pair) for metric in comparison.metrics], home),
-        notes=notes,
+        rows=plot_rows(lines, home),
+        notes=[*notes, *borderline(lines)],
     )
 
 
@@ -107,6 +108,17 @@ def plot_rows(lines: Sequence[Line], home: str) -> list[MetricRow]:
     return [
         _row(line, reach, home, ends_scale=reach != following)
         for line, reach, following in zip(lines, reaches, [*reaches[1:], None], strict=False)
+    ]
+
+
+def borderline(lines: Sequence[Line]) -> list[str]:
+    """A note for each row whose result seems to contradict the p-value beside it."""
+    return [
+        f"{line.name}: The interval leaves out zero, which decides the result, but the test "
+        f"gives {figures.p_value(p_value)}. Confirm it on more items."
+        for line in lines
+        if line.metric.status in (Status.REGRESSION, Status.IMPROVED)
+        and (p_value := line.metric.p_value or 0) > 0.05
     ]
 
 
@@ -143,7 +155,7 @@ def _row(line: Line, reach: float | None, home: str, *, ends_scale: bool) -> Met
     interval, bounds = Interval(), ""
     if reach and low is not None and delta is not None and high is not None:
         interval = charts.interval(low, delta, high, reach=reach)
-        bounds = f"{figures.score(low, signed=True)} to {figures.score(high, signed=True)}"
+        bounds = figures.score_range(low, high)
     detectable = metric.min_detectable_delta if metric.status == Status.UNCHANGED else None
     # Missing scores can fake a gain or hide a loss, so only bad news stands in spite of them.
     is_doubtful = metric.caveat and metric.status in (Status.IMPROVED, Status.UNCHANGED)

@@ -64,6 +64,10 @@ def notice(*children: Any) -> rx.Component:
     return rx.el.p(icon("info"), rx.el.span(*children), class_name="notice")
 
 
+def warning(words: Words) -> rx.Component:
+    return rx.el.p(icon("triangle-alert"), words, data_tone="warning", class_name="notice")
+
+
 def empty_state(
     symbol: str,
     title: Words,

@@ -8,7 +8,7 @@ from opengrade_app import limits
 from pages.components.content import documents, folded, text
 from pages.components.fields import area_field, check_field
 from pages.components.forms import button, confirm_dialog, form_dialog, text_field
-from pages.components.layout import section
+from pages.components.layout import section, warning
 from pages.components.marks import badge, icon
 from pages.components.tables import Column, table
 from pages.components.widgets import Words, local_time
@@ -58,6 +58,7 @@ def promote_dialog(state: type[PromotingState], *, note: Words = "") -> rx.Compo
     promotion = state.promotion
     dialog = form_dialog(
         PROMOTE,
+        rx.cond(promotion.caution, warning(promotion.caution)),
         text_field(
             "Alias",
             "alias",

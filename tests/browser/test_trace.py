@@ -65,6 +65,11 @@ def test_the_tree_works_by_keyboard_and_with_the_back_button(page, api, project)
     expect(page.get_by_role("treeitem", selected=True)).to_contain_text("root")
 
 
+def test_a_span_that_is_not_there_opens_the_first(page, api, project):
+    page.goto(send(api, project, [span(1, "root"), span(2, "leaf", parent=1)]) + "?span=gone")
+    expect(panel(page).get_by_role("heading", level=2)).to_have_text("root")
+
+
 def test_the_tree_mends_when_a_parent_arrives(page, api, project):
     trace_id = "ab" * 16
     page.goto(send(api, project, [span(2, "child", parent=1)], trace_id=trace_id))

@@ -28,6 +28,10 @@ def test_text_is_compared_by_word(before, after, expected):
     assert changes(before, after) == {"": expected}
 
 
+def test_a_name_changes_as_one():
+    assert changes({"version": "1.0.0"}, {"version": "1.1.0"}) == {"version": "[-1.0.0][+1.1.0]"}
+
+
 def test_json_is_compared_by_key():
     before = {"model": {"name": "small one", "seed": 1, "json": True}, "id": 9007199254740993}
     after = {"id": 9007199254740992, "model": {"name": "large one", "json": 1, "top_p": None}}

@@ -27,6 +27,11 @@ def test_figures_at_their_edges(word, value, expected):
     assert word(value) == expected
 
 
+def test_the_ends_of_an_interval_are_written_alike():
+    assert figures.score_range(-0.812, -5.6e-5) == "−0.812 to −0.000"
+    assert figures.score_range(2e-5, 4e-5) == "+2e−05 to +4e−05"
+
+
 @given(st.lists(st.floats(-1e12, 1e12), min_size=3, max_size=3).map(sorted))
 def test_an_interval_stays_on_its_axis_and_on_its_side_of_zero(values):
     low, point, high = values
