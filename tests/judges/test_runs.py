@@ -144,9 +144,10 @@ def test_a_run_shows_progress_within_a_batch_and_stops_calling_once_cancelled(ap
     experiment = answered(lab, lab.dataset(200))
     body(lab.start(experiment, polite(lab), wait=False), 202)
     wait_for(lambda: only_run(lab, experiment)["n_done"] == 10)
+    assert only_run(lab, experiment)["metadata"]["cost_usd"] > 0
     body(api.post(f"/experiments/{experiment['id']}/cancel"))
     assert only_run(lab, experiment)["status"] == "cancelled"
-    wait_for(lambda: "cost_usd" in only_run(lab, experiment)["metadata"])
+    wait_for(lambda: "n_judged" in only_run(lab, experiment)["metadata"])
     assert len(model.calls) == len(judgments(lab)) <= 18
     assert only_run(lab, experiment)["metadata"]["n_calls"] == len(model.calls)
 
