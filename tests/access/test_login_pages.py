@@ -40,7 +40,7 @@ def test_a_read_key_sees_no_controls_and_is_put_out_when_revoked(page, api, proj
     key = new_key("read")
     page.goto("/")
     log_in(page, key["key"])
-    row = page.get_by_role("main").get_by_role("link", name=project["name"])
+    row = page.get_by_role("main").get_by_role("link", name=project["name"], exact=True)
     expect(row).to_be_visible()
     expect(page.get_by_role("button", name="New project")).to_have_count(0)
     expect(page.get_by_role("link", name="Settings")).to_have_count(0)
@@ -58,7 +58,7 @@ def test_settings_show_a_read_key_nothing(page, new_key):
 
 def test_api_reference_loads_nothing_from_outside(page):
     page.goto("/docs")
-    expect(page.get_by_text("/api/v1/api-keys").first).to_be_visible()
+    expect(page.get_by_text("/api/v1/projects/").first).to_be_visible()
 
 
 def test_an_injected_script_does_not_run(browser, server):
