@@ -28,7 +28,7 @@ from opengrade_app.experiments.recording import settle, write_scores
 from opengrade_app.experiments.run_schemas import UNDER_WAY, RunStatus
 from opengrade_app.experiments.schemas import ExperimentStatus
 from opengrade_app.experiments.totals import finish_run
-from opengrade_app.jobs.queue import WHILE_DATABASE_IS_AWAY, enqueue, queue
+from opengrade_app.jobs.queue import SCORING_QUEUE, WHILE_DATABASE_IS_AWAY, enqueue, queue
 from opengrade_app.llm.occasion import Occasion, Purpose
 from opengrade_app.scores.schemas import Source
 
@@ -51,7 +51,7 @@ def queue_scoring(session: Session, runs: Sequence[EvaluationRun], size: int = F
     )
 
 
-@queue.task(name="score_batch", retry=WHILE_DATABASE_IS_AWAY)
+@queue.task(name="score_batch", queue=SCORING_QUEUE, retry=WHILE_DATABASE_IS_AWAY)
 def score_batch(experiment_id: str, run_ids: list[str], after: int, size: int) -> None:
     """Score the `size` items that follow the position `after`, for each of the runs."""
     try:

@@ -13,6 +13,8 @@ from opengrade_app.errors import Busy
 # Only the worker opens a connector of its own; everyone else enqueues through a session.
 queue = procrastinate.App(connector=procrastinate.PsycopgConnector())
 
+SCORING_QUEUE = "scoring"
+
 WHILE_DATABASE_IS_AWAY = procrastinate.RetryStrategy(
     max_attempts=100, wait=2, retry_exceptions=[Busy]
 )

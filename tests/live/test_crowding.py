@@ -3,27 +3,34 @@
 import asyncio
 import time
 
+import psycopg
+
 from opengrade_app.errors import Busy
 from opengrade_app.live import scorer
 from opengrade_app.live.models import LiveInteraction
-from opengrade_app.server.worker import CONCURRENT_JOBS
+from opengrade_app.server.worker import SCORING_SLOTS
 from tests.live.support import labels, root
 from tests.model_server import Said
+from tests.offline import Lab
 from tests.otlp import new_trace_id
 from tests.support import wait_for
 
 
-def test_runs_that_fill_the_worker_hold_no_interaction_back(live, lab, model):
+def test_runs_that_fill_the_worker_hold_back_no_interaction_or_job(server, live, lab, model):
     model.script = lambda call: Said(delay=10 if "offline" in call.user else 0)
     judge = lab.evaluator("custom_judge", "polite", criteria="It is polite.")
     dataset = lab.dataset(1)
-    experiments = [lab.experiment(dataset, [f"offline {n}"]) for n in range(CONCURRENT_JOBS)]
+    experiments = [lab.experiment(dataset, [f"offline {n}"]) for n in range(SCORING_SLOTS)]
     for experiment in experiments:
         lab.start(experiment, judge, wait=False)
-    wait_for(lambda: len(model.calls) == CONCURRENT_JOBS)
+    wait_for(lambda: len(model.calls) == SCORING_SLOTS)
 
     assert live.scored(live.log())["judge_status"] == "done"
-    assert model.in_flight == CONCURRENT_JOBS
+    lab.api.delete(Lab(lab.api).path).raise_for_status()
+    with psycopg.connect(server.database_url, autocommit=True) as database:
+        waiting = "SELECT 1 FROM procrastinate_jobs WHERE task_name = 'clear_deleted_project'"
+        wait_for(lambda: not database.execute(waiting).fetchone())
+    assert model.in_flight == SCORING_SLOTS
     wait_for(lambda: all(lab.get(each)["status"] == "completed" for each in experiments))
 
 
