@@ -20,10 +20,10 @@ from opengrade_app.alerts.schemas import (
     State,
 )
 from opengrade_app.alerts.wording import amount
+from opengrade_app.db.engine import call
 from state import figures, links
 from state.address import Address
 from state.alert_form import form_of, read_rule
-from state.calls import call
 from state.frame import FrameState, PageState
 from state.parts import Badge, Option, Paging
 

@@ -19,9 +19,9 @@ from opengrade_app.app_configs.service import (
     list_app_configs,
     set_alias,
 )
+from opengrade_app.db.engine import call
 from state import links
 from state.address import Address
-from state.calls import call
 from state.content import Reader
 from state.diff import Diff, diff_of
 from state.frame import FrameState, PageState, read_form

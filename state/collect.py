@@ -7,9 +7,9 @@ import reflex as rx
 
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.datasets.from_traces import TraceItemCreate, add_trace, find_collected
+from opengrade_app.db.engine import call
 from state import links
 from state.address import with_query
-from state.calls import call
 from state.content import parsed
 from state.frame import FrameState, read_form
 from state.parts import Option

@@ -13,9 +13,9 @@ from opengrade_app.comparison.schemas import (
     Status,
 )
 from opengrade_app.comparison.wording import amount
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from state.address import Address
-from state.calls import call
 from state.content import Reader, Text
 from state.diff import Diff, diff_of
 from state.parts import Badge, Choice, Paging, choices, numbered_paging

@@ -10,6 +10,7 @@ from opengrade_app import limits
 from opengrade_app.comparison.schemas import CompareOptions, Comparison
 from opengrade_app.comparison.service import compare
 from opengrade_app.datasets.items import metadata_keys
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.experiments.runs import current_runs, list_runs
 from opengrade_app.experiments.schemas import ExperimentView
@@ -18,7 +19,6 @@ from opengrade_app.schemas import Listing
 from state import comparison_tabs, links
 from state.access import AccessState
 from state.address import Address
-from state.calls import call
 from state.compared_items import ComparedItems, api_path, read_compared_items
 from state.comparison_tabs import Config, Slices, Spread, Usage
 from state.frame import FrameState

@@ -8,6 +8,7 @@ from opengrade_app.comparison.schemas import CompareOptions, Comparison, MetricC
 from opengrade_app.comparison.service import compare
 from opengrade_app.comparison.wording import amount, sentence
 from opengrade_app.datasets.service import get_dataset
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.evaluators.verdict import Direction
 from opengrade_app.experiments.distributions import shared_distributions
@@ -17,7 +18,6 @@ from opengrade_app.experiments.summary import summarise
 from opengrade_app.gate.usage import measure_usage
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.charts import Dot, DotChart, Scale, round_up
 from state.compared_items import slice_name
 from state.diff import Diff, diff_of

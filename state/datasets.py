@@ -25,9 +25,9 @@ from opengrade_app.datasets.service import (
     get_dataset,
     list_datasets,
 )
+from opengrade_app.db.engine import call
 from state import figures, links
 from state.address import Address, with_query
-from state.calls import call
 from state.content import Reader, brief, parsed
 from state.frame import FrameState, PageState, read_form
 from state.library import Part, known_parts, typed_json, version_options

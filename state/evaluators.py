@@ -10,6 +10,7 @@ from reflex.event import EventSpec
 from starlette.concurrency import run_in_threadpool
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Conflict
 from opengrade_app.evaluators.kinds import list_kinds
 from opengrade_app.evaluators.schemas import (
@@ -28,7 +29,6 @@ from opengrade_app.evaluators.service import (
 from opengrade_app.metrics_sets.editing import add_new_evaluator
 from state import links
 from state.address import Address
-from state.calls import call
 from state.config_form import Group, form_of, read_config
 from state.content import Reader, Text, brief
 from state.diff import Diff, diff_of

@@ -10,6 +10,7 @@ from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.datasets.service import get_dataset
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid, NotFound
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import BoardListing
@@ -28,7 +29,6 @@ from opengrade_app.schemas import Input, Listing, Name
 from state import experiment_summary as summary
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.content import Reader
 from state.experiment_items import ScoredItems, read_scored_items
 from state.experiment_summary import MetricCard, RunRow

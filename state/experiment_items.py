@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from opengrade_app.comparison.wording import amount
+from opengrade_app.db.engine import call
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.experiments.browse_schemas import ScoredItem, ScoredItemListing, ScoredRepeat
 from opengrade_app.experiments.run_schemas import SummaryRow
 from opengrade_app.experiments.scored_items import list_scored_items
 from state.address import Address
-from state.calls import call
 from state.content import Reader, Text
 from state.frame import read_form
 from state.parts import Badge, Choice, Option, Paging, choices, numbered_paging

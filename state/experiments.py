@@ -8,6 +8,7 @@ from reflex.event import EventSpec
 
 from opengrade_app import limits
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import NotFound
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import Board, BoardColumn, BoardListing, BoardRow
@@ -17,7 +18,6 @@ from opengrade_app.experiments.service import delete_experiment, get_experiment
 from opengrade_app.overview.baselines import usual_baseline
 from state import figures, links, snippets
 from state.address import Address
-from state.calls import call
 from state.frame import FrameState, PageState
 from state.latest import Latest, read_latest
 from state.parts import Badge, Paging, numbered_paging

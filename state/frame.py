@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Busy, NotFound, OpenGradeError
 from opengrade_app.jsontext import storable
 from opengrade_app.projects.schemas import ProjectListing, ProjectView
@@ -19,7 +20,6 @@ from opengrade_app.projects.service import get_project, list_projects
 from opengrade_app.schemas import Input, first_problem
 from state import links
 from state.address import Address
-from state.calls import call
 
 PAGE = "page"
 """The place of a problem that belongs to no form. The frame shows it above the page."""

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from opengrade_app.comparison.schemas import Comparison
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid, Unprocessable
 from opengrade_app.evaluators.verdict import Direction
 from opengrade_app.experiments.aliases import list_aliases
@@ -16,7 +17,6 @@ from opengrade_app.gate.schemas import Check, CheckStatus, ReleaseCheck
 from opengrade_app.gate.service import check_release
 from state import links
 from state.address import Address
-from state.calls import call
 from state.content import brief
 from state.library import typed_json, typed_number
 from state.parts import Badge, Option

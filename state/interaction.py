@@ -9,6 +9,7 @@ import reflex as rx
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.datasets.schemas import DatasetListing
 from opengrade_app.datasets.service import list_datasets
+from opengrade_app.db.engine import call
 from opengrade_app.evaluators.sample import listed, sample_from
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.live.interactions import get_interaction, promote, rescore
@@ -16,7 +17,6 @@ from opengrade_app.live.schemas import InteractionDetail, JudgeStatus, Promotion
 from opengrade_app.traces.schemas import DocumentView
 from state import links
 from state.address import Address
-from state.calls import call
 from state.content import Document, Reader, Text, brief
 from state.frame import FrameState, PageState, read_form
 from state.parts import Fact, Option, known_facts

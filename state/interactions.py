@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import reflex as rx
 
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.live.listing import count_interactions, has_interactions, list_interactions
@@ -16,7 +17,6 @@ from opengrade_app.live.schemas import (
 )
 from state import figures, links, snippets
 from state.address import Address
-from state.calls import call
 from state.content import brief
 from state.frame import FrameState, PageState
 from state.parts import Badge, Choice, Option, Paging, choices

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from opengrade_app.comparison.schemas import CompareOptions
 from opengrade_app.comparison.service import compare
+from opengrade_app.db.engine import call
 from opengrade_app.experiments.browse_schemas import BoardRow
 from opengrade_app.experiments.service import get_experiment
 from opengrade_app.overview.baselines import usual_baseline
 from state import links
-from state.calls import call
 from state.verdicts import Verdict, title_of, verdict_of
 
 

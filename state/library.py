@@ -8,12 +8,12 @@ from typing import Any, Protocol
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from opengrade_app import jsontext
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid, Unprocessable
 from opengrade_app.evaluators.grading import EvaluatorType
 from opengrade_app.evaluators.kinds import list_kinds
 from opengrade_app.evaluators.schemas import EvaluatorListing, EvaluatorView
 from opengrade_app.evaluators.service import list_evaluators
-from state.calls import call
 from state.content import Reader, Text
 from state.parts import Option
 

@@ -8,6 +8,7 @@ import reflex as rx
 from pydantic import Field
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.judges.spend import EvaluatorSpend, Period, Spend
 from opengrade_app.live.schemas import LiveSettingsChange
 from opengrade_app.live.settings import change_settings
@@ -15,7 +16,6 @@ from opengrade_app.live.status import LiveStatus, RunningEvaluator, live_status,
 from opengrade_app.schemas import Input
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.frame import FrameState, PageState, read_form
 from state.parts import Choice, Stat, choices
 from state.traffic import RANGES

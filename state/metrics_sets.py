@@ -8,6 +8,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.evaluators.schemas import EvaluatorListing
 from opengrade_app.evaluators.service import list_evaluators
 from opengrade_app.metrics_sets.editing import save_entries
@@ -24,7 +25,6 @@ from opengrade_app.metrics_sets.service import (
 from opengrade_app.schemas import Listing, parse
 from state import figures, links
 from state.address import Address, with_query
-from state.calls import call
 from state.content import brief
 from state.frame import FrameState, PageState, read_form
 from state.library import kind_title, runnable_evaluators, typed_number, version_options

@@ -3,13 +3,13 @@
 import reflex as rx
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import BoardListing
 from opengrade_app.overview.activity import read_troubles, trace_extent
 from state import figures, links, snippets
 from state.address import Address
 from state.attention import Concern, concerns_of
-from state.calls import call
 from state.frame import FrameState, PageState
 from state.latest import Latest, read_latest
 from state.traffic import Stretch, Traffic, read_traffic

@@ -9,6 +9,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.monitoring.scored_traces import list_scored_traces
 from opengrade_app.monitoring.trace_schemas import ScoredFilter, ScoredListing, ScoredPage
@@ -17,7 +18,6 @@ from opengrade_app.traces.facets import trace_facets
 from opengrade_app.traces.schemas import FacetListing
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.collect import read_collected
 from state.frame import FrameState, PageState
 from state.parts import Choice, Option, Paging, choices

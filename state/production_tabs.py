@@ -11,13 +11,13 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.monitoring.service import get_facets
 from opengrade_app.overview.activity import trace_extent
 from opengrade_app.traces.schemas import Facet
 from state import snippets
 from state.address import Address, with_query
-from state.calls import call
 from state.frame import FrameState
 from state.parts import Choice, Option
 from state.traffic import RANGES, SHARED, Stretch, known_zone

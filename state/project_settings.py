@@ -6,13 +6,13 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Invalid
 from opengrade_app.projects.service import get_project
 from opengrade_app.retention import service, tasks
 from opengrade_app.retention.schemas import Counts, RetentionChange
 from state import figures
 from state.address import Address
-from state.calls import call
 from state.frame import FrameState, PageState
 from state.parts import Stat
 

@@ -9,6 +9,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import OpenGradeError
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import BoardListing
@@ -18,7 +19,6 @@ from opengrade_app.projects.service import create_project
 from state import figures, links
 from state.address import Address
 from state.attention import concerns_of
-from state.calls import call
 from state.frame import FrameState, PageState, read_form
 from state.latest import Latest, read_latest
 from state.parts import Badge, Paging, numbered_paging

@@ -7,13 +7,13 @@ from typing import Any
 import reflex as rx
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import Conflict
 from opengrade_app.experiments.aliases import PROMOTABLE, list_aliases, move_alias, recent_moves
 from opengrade_app.experiments.schemas import AliasMove, ExperimentView
 from opengrade_app.jsontext import storable
 from state import links
 from state.address import Address
-from state.calls import call
 from state.frame import PageState, read_form
 from state.parts import Badge
 from state.verdicts import title_of

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from opengrade_app.db.engine import call
 from opengrade_app.errors import NotFound
 from opengrade_app.evaluators.verdict import Label
 from opengrade_app.live.schemas import Cause, LiveScoreView, Unscored
@@ -11,7 +12,6 @@ from opengrade_app.llm.judgments import JudgmentView, get_judgment
 from opengrade_app.scores.schemas import Source, TraceScoreView
 from state import figures
 from state.address import Address
-from state.calls import call
 from state.content import Reader, Text
 from state.parts import Badge, Fact, known_facts
 from state.results import LABELS

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import reflex as rx
 
+from opengrade_app.db.engine import call
 from opengrade_app.monitoring import sessions
 from opengrade_app.monitoring.sessions import SessionListing, SessionSummary, Turn
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.collect import read_collected
 from state.content import Message, Reader
 from state.frame import FrameState, PageState

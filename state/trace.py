@@ -6,6 +6,7 @@ import reflex as rx
 from reflex.event import EventSpec
 
 from opengrade_app.access.scopes import Scope, requires
+from opengrade_app.db.engine import call
 from opengrade_app.errors import NotFound
 from opengrade_app.live.reasons import trace_grading
 from opengrade_app.live.schemas import TraceGrading
@@ -13,7 +14,6 @@ from opengrade_app.traces.detail import get_outline, get_span, get_span_summary,
 from opengrade_app.traces.schemas import SpanOutline, TraceOutline
 from state import figures, links
 from state.address import Address, with_query
-from state.calls import call
 from state.collect import read_collected
 from state.frame import FrameState, PageState
 from state.parts import Fact, Option, known_facts

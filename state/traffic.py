@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import ValidationError
 
+from opengrade_app.db.engine import call
 from opengrade_app.monitoring.schemas import Health, Monitoring, MonitoringQuery, Window
 from opengrade_app.monitoring.service import get_monitoring
 from opengrade_app.traces.schemas import Period
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.parts import Option, Stat
 from state.traffic_charts import ScoreCard, TrafficCharts, score_cards, traffic_charts
 

@@ -4,11 +4,11 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from opengrade_app.db.engine import call
 from opengrade_app.experiments.board import list_board
 from opengrade_app.experiments.browse_schemas import BoardListing, BoardRow
 from state import figures, links
 from state.address import Address
-from state.calls import call
 from state.charts import Dot, DotChart, Scale, share
 from state.parts import Option
 from state.results import headline, name_of

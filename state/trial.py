@@ -7,6 +7,7 @@ from typing import Any
 
 from opengrade_app.datasets.schemas import DatasetListing
 from opengrade_app.datasets.service import list_datasets
+from opengrade_app.db.engine import call
 from opengrade_app.errors import NotFound
 from opengrade_app.evaluators.schemas import PreviewSample, ScorePreview
 from opengrade_app.experiments.samples import RealSample, find_sample
@@ -14,7 +15,6 @@ from opengrade_app.experiments.service import list_experiments
 from opengrade_app.schemas import Listing, parse
 from state import figures
 from state.address import Address
-from state.calls import call
 from state.content import Reader, Text, parsed
 from state.library import Part, known_parts, typed_json
 from state.parts import Badge, Option, Paging

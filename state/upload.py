@@ -9,12 +9,12 @@ from opengrade_app import jsontext
 from opengrade_app.access.scopes import Scope, requires
 from opengrade_app.datasets.schemas import DatasetListing
 from opengrade_app.datasets.service import list_datasets
+from opengrade_app.db.engine import call
 from opengrade_app.experiments.upload_columns import OUTPUT
 from opengrade_app.experiments.upload_schemas import Uploaded, UploadPreview
 from opengrade_app.metrics_sets.service import list_metrics_sets
 from opengrade_app.schemas import Listing, parse
 from state import figures, links
-from state.calls import call
 from state.frame import FrameState
 from state.library import runnable_evaluators
 from state.parts import Fact, Option

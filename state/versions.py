@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import reflex as rx
 
+from opengrade_app.db.engine import call
 from opengrade_app.monitoring.differences import Rate, RateComparison, compare_versions
 from opengrade_app.monitoring.schemas import VersionHealth
 from opengrade_app.monitoring.service import get_versions
 from state import charts, figures, links
 from state.address import Address
-from state.calls import call
 from state.charts import Interval
 from state.frame import FrameState, PageState
 from state.parts import Badge, Option

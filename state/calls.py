@@ -1,3 +1,0 @@
-from opengrade_app.db.engine import call
-
-__all__ = ["call"]
