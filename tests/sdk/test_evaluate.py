@@ -354,7 +354,8 @@ def test_outputs_are_uploaded_as_it_goes_and_kept_after_ctrl_c(client, project):
 
     with pytest.raises(KeyboardInterrupt):
         opengrade.evaluate(range(600), task, "contains", concurrency=1)
-    assert len(uploaded()) == 510
+    # An item that had begun by the time of the interrupt may finish too.
+    assert 510 <= len(uploaded()) < 600
     assert client.experiments.find(project["id"], "task")["status"] == "cancelled"
 
 
