@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Text, exists, func, or_, union
+from sqlalchemy import Select, Text, exists, func, or_, union
 from sqlmodel import Session, col, select
 
 from opengrade_app.db.bulk import among, columns_of
@@ -54,17 +54,24 @@ def count_interactions(
     kept = (row.project_id == project_id, *_conditions(wanted))
     statuses = select(row.judge_status, func.count()).where(*kept).group_by(row.judge_status)
     counts = Counter(dict(session.exec(statuses).all()))
-    fails = select(Score.id).where(Score.project_id == project_id, Score.label == Label.FAIL)
+    fails = (scores.where(col(Score.project_id) == project_id) for scores in failing_scores())
     # Apart, each is one join; under an OR they would be a look-up for every interaction.
-    failed = union(
-        select(row.id).where(*kept, fails.where(Score.interaction_id == row.id).exists()),
-        select(row.id).where(*kept, fails.where(Score.trace_id == row.source_trace_id).exists()),
-    )
+    failed = union(*(select(row.id).where(*kept, scores.exists()) for scores in fails))
     return InteractionCounts(
         n_interactions=counts.total(),
         n_failed=session.exec(select(func.count()).select_from(failed.subquery())).one(),
         n_waiting=counts[JudgeStatus.PENDING] + counts[JudgeStatus.RUNNING],
         n_errors=counts[JudgeStatus.ERROR],
+    )
+
+
+def failing_scores() -> tuple[Select[Any], Select[Any]]:
+    """Subqueries for what fails an interaction: a FAIL of its own, and one on its trace."""
+    row = LiveInteraction
+    failed = select(Score.id).where(Score.label == Label.FAIL)
+    return (
+        failed.where(Score.interaction_id == row.id),
+        failed.where(Score.project_id == row.project_id, Score.trace_id == row.source_trace_id),
     )
 
 
@@ -109,13 +116,8 @@ def _conditions(wanted: InteractionFilter) -> Iterator[Any]:
             raise Invalid(f"Write the metadata filter '{pair[:100]}' as key:value.")
         yield row.meta.op("->>", return_type=Text)(func.text(key)) == value
     if wanted.failed_only:
-        failed = select(Score.id).where(Score.label == Label.FAIL)
-        of_trace = (Score.project_id == row.project_id, Score.trace_id == row.source_trace_id)
         # OFFSET 0 keeps these look-ups by index, which stop with the page, and never a scan.
-        yield or_(
-            failed.where(Score.interaction_id == row.id).offset(0).exists(),
-            failed.where(*of_trace).offset(0).exists(),
-        )
+        yield or_(*(scores.offset(0).exists() for scores in failing_scores()))
 
 
 def _warnings(session: Session, project_id: uuid.UUID) -> Iterator[JudgeWarning]:

@@ -9,6 +9,7 @@ from sqlalchemy import Row, func, select, true
 from sqlmodel import Session, col
 
 from opengrade_app.evaluators.verdict import Label
+from opengrade_app.live.listing import failing_scores
 from opengrade_app.live.models import LiveInteraction
 from opengrade_app.monitoring.schemas import RateInterval
 from opengrade_app.monitoring.selection import Selection, bucket_number
@@ -30,11 +31,8 @@ def read_live(session: Session, selection: Selection, edges: Sequence[datetime])
         func.count(col(Score.value)).filter(is_reading).label("n_values"),
     )
     own = own.where(Score.interaction_id == row.id).lateral()
-    trace_failed = select(col(Score.id)).where(
-        col(Score.project_id) == selection.project_id,
-        Score.trace_id == row.source_trace_id,
-        label == Label.FAIL,
-    )
+    # Its own scores are read above in any case, so only its trace needs a look-up.
+    _, trace_failed = failing_scores()
     failed = own.c.failed | trace_failed.exists()
     in_window = select().select_from(row).join(own, true())
     in_window = in_window.where(
