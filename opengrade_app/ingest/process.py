@@ -4,21 +4,19 @@ It imports neither SQLAlchemy nor the web stack, so it starts quickly and stays 
 """
 
 import gc
-import logging
 import pickle
 import sys
 
 from opengrade_app.ingest.messages import LENGTH, frame
 from opengrade_app.ingest.writer import Writer
-from opengrade_app.processes import die_with_parent
+from opengrade_app.processes import die_with_parent, prepare_to_serve
 
 
 def main() -> None:
     die_with_parent()
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
-    # A batch makes many objects and next to no cycles, so frequent collections find nothing.
+    prepare_to_serve()
+    # What is loaded by now stays for good, so no collection needs to look at it.
     gc.freeze()
-    gc.set_threshold(100_000)
     requests, answers, writer = sys.stdin.buffer, sys.stdout.buffer, Writer()
     while header := requests.read(LENGTH.size):
         (length,) = LENGTH.unpack(header)
