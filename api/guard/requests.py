@@ -36,10 +36,8 @@ def body_limit(max_bytes: int) -> Callable[[Handler], Handler]:
 
 
 def limit_body(connection: HTTPConnection, receive: Receive, max_bytes: int) -> Receive:
-    size = f"{max_bytes / limits.MIB:g} MiB" if max_bytes >= limits.MIB else f"{max_bytes} bytes"
-    too_large = TooLarge(f"The request is larger than {size}. Send it in smaller parts.")
     if int(connection.headers.get("content-length", 0)) > max_bytes:
-        raise too_large
+        raise _too_large(max_bytes)
     received = 0
 
     async def receive_within_limit() -> Message:
@@ -47,8 +45,14 @@ def limit_body(connection: HTTPConnection, receive: Receive, max_bytes: int) -> 
         message = await receive()
         received += len(message.get("body", b""))
         if received > max_bytes:
+            too_large = _too_large(max_bytes)
             # FastAPI turns any other exception from reading a body into a bare 400.
             raise HTTPException(too_large.status, str(too_large)) from too_large
         return message
 
     return receive_within_limit
+
+
+def _too_large(max_bytes: int) -> TooLarge:
+    size = f"{max_bytes / limits.MIB:g} MiB" if max_bytes >= limits.MIB else f"{max_bytes} bytes"
+    return TooLarge(f"The request is larger than {size}. Send it in smaller parts.")
